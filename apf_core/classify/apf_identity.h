@@ -1,0 +1,32 @@
+/*
+ * Reading who a caller is from text.
+ */
+
+#ifndef APF_IDENTITY_H
+#define APF_IDENTITY_H
+
+#include "classify/apf_request.h"
+
+
+#define APF_ANONYMOUS "system:anonymous"
+
+
+/*
+ * Splits a comma-separated list, trimming blanks and dropping empty names.
+ * Returns the count, and fills items unless that is NULL.
+ */
+size_t apf_groups_split(apf_str_t list, apf_str_t *items);
+
+/* The memory that apf_subject_parse() needs for this subject. */
+size_t apf_subject_bytes(apf_str_t subject);
+
+/*
+ * Reads CN and O, as kube-apiserver would, from a certificate's subject in the
+ * RFC 2253 form that OpenSSL prints. The identity points into memory, which is
+ * aligned for any type. A subject that has no CN or is malformed is anonymous.
+ */
+void apf_subject_parse(apf_identity_t *identity, apf_str_t subject,
+    void *memory);
+
+
+#endif /* APF_IDENTITY_H */
