@@ -18,4 +18,12 @@ bool apf_match_add(apf_policy_t *policy, apf_schema_t *schema,
     apf_report_t *report);
 
 
+static inline bool
+apf_pattern_is_regex(const apf_pattern_t *pattern)
+{
+    return pattern->kind == APF_PATTERN_REGEX
+           || pattern->kind == APF_PATTERN_REGEX_CASELESS;
+}
+
+
 #endif /* APF_MATCH_H */

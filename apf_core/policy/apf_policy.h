@@ -216,6 +216,9 @@ apf_schema_t *apf_policy_add_schema(apf_policy_t *policy, apf_str_t name,
 bool apf_policy_finish(apf_policy_t *policy, uint32_t seats,
     apf_origin_t origin, apf_report_t *report);
 
+/* The id of the level or schema with this name. */
+uint64_t apf_name_id(apf_str_t name);
+
 /* Look-ups in a finished policy. NULL if there is no such object. */
 const apf_level_t  *apf_policy_level(const apf_policy_t *policy, uint64_t id);
 const apf_schema_t *apf_policy_schema(const apf_policy_t *policy, uint64_t id);
