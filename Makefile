@@ -2,7 +2,7 @@
 # make demo      shows one overload without and with the module
 # make test      runs the tests; TESTS="t/a.t build/t/b_test" picks some
 # make lint      runs the linters; FILES="..." picks some
-# make format    lays out the C sources; FILES="..." picks some
+# make format    lays out C and Perl; FILES="..." picks some
 #
 # All but the first install the Debian packages that they lack.
 #

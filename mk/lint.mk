@@ -20,6 +20,7 @@ LINT_STEPS += lint-format lint-tidy lint-shell lint-perl
 format:
 	@tools/install-packages lint
 	@$(if $(C_FILES),clang-format -i $(C_FILES))
+	@$(if $(PERL_FILES),perltidy -b -bext=/ $(PERL_FILES))
 
 lint-format:
 	@$(if $(C_FILES),clang-format --dry-run --Werror $(C_FILES))
