@@ -1,0 +1,152 @@
+#include "classify/apf_regex.h"
+
+#include <stdlib.h>
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+
+#define APF_REGEX_FIRST_STEPS    16
+#define APF_REGEX_STEPS_FACTOR   8
+#define APF_REGEX_BYTES_PER_STEP 256 /* one step may scan the whole value */
+#define APF_REGEX_STACK_KB       512
+#define APF_REGEX_MESSAGE_BYTES  256
+
+
+struct apf_regex_s {
+    pcre2_code         *code;
+    apf_regex_engine_t *engine;
+    apf_regex_t        *next;
+};
+
+
+struct apf_regex_engine_s {
+    pcre2_match_data    *data;
+    pcre2_match_context *context;
+    pcre2_jit_stack     *stack;
+    apf_regex_t         *compiled;
+    apf_arena_t          arena;
+};
+
+
+apf_regex_engine_t *
+apf_regex_engine_create(void)
+{
+    apf_regex_engine_t *engine = calloc(1, sizeof(apf_regex_engine_t));
+
+    if (engine == NULL) {
+        return NULL;
+    }
+
+    engine->data = pcre2_match_data_create(1, NULL);
+    engine->context = pcre2_match_context_create(NULL);
+
+    if (engine->data == NULL || engine->context == NULL) {
+        apf_regex_engine_free(engine);
+        return NULL;
+    }
+
+    size_t stack_bytes = (size_t) APF_REGEX_STACK_KB * 1024;
+
+    /* Where there is no JIT there is no stack, and PCRE2 uses the heap. */
+    engine->stack = pcre2_jit_stack_create(stack_bytes, stack_bytes, NULL);
+    pcre2_jit_stack_assign(engine->context, NULL, engine->stack);
+    (void) pcre2_set_heap_limit(engine->context, APF_REGEX_STACK_KB);
+
+    return engine;
+}
+
+
+void
+apf_regex_engine_free(apf_regex_engine_t *engine)
+{
+    if (engine == NULL) {
+        return;
+    }
+
+    for (apf_regex_t *regex = engine->compiled; regex; regex = regex->next) {
+        pcre2_code_free(regex->code);
+    }
+
+    pcre2_jit_stack_free(engine->stack);
+    pcre2_match_context_free(engine->context);
+    pcre2_match_data_free(engine->data);
+    apf_arena_free(&engine->arena);
+    free(engine);
+}
+
+
+const apf_regex_t *
+apf_regex_compile(apf_regex_engine_t *engine, const apf_pattern_t *pattern,
+    const apf_schema_t *schema, apf_report_t *report)
+{
+    apf_regex_t *regex = apf_arena_alloc(&engine->arena, 1, sizeof(*regex));
+
+    if (regex == NULL) {
+        apf_fail(report, schema->object.origin, "out of memory");
+        return NULL;
+    }
+
+    /* Without DOTALL, "%0A" in a path would slip past ".*". */
+    uint32_t options = PCRE2_ANCHORED | PCRE2_ENDANCHORED | PCRE2_DOTALL;
+    int      error;
+    size_t   offset;
+
+    if (pattern->kind == APF_PATTERN_REGEX_CASELESS) {
+        options |= PCRE2_CASELESS;
+    }
+
+    regex->code = pcre2_compile((PCRE2_SPTR) pattern->text.data,
+        pattern->text.len, options, &error, &offset, NULL);
+
+    if (regex->code == NULL) {
+        PCRE2_UCHAR message[APF_REGEX_MESSAGE_BYTES];
+
+        (void) pcre2_get_error_message(error, message, sizeof(message));
+        apf_fail(report, schema->object.origin,
+            "invalid regular expression \"%.*s\" in flow schema \"%.*s\": "
+            "%s at offset %zu",
+            APF_STR_ARG(pattern->text), APF_STR_ARG(schema->object.name),
+            (const char *) message, offset);
+        return NULL;
+    }
+
+    /* If this fails, PCRE2 interprets the pattern. */
+    (void) pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE);
+
+    regex->engine = engine;
+    regex->next = engine->compiled;
+    engine->compiled = regex;
+
+    return regex;
+}
+
+
+/*
+ * PCRE2 takes a limit but does not tell how much of it was used. So a match is
+ * charged its whole limit, which starts low and is raised only if it was hit.
+ */
+apf_verdict_t
+apf_regex_match(const apf_regex_t *regex, apf_str_t value, size_t *budget)
+{
+    apf_regex_engine_t *engine = regex->engine;
+    size_t              weight = 1 + value.len / APF_REGEX_BYTES_PER_STEP;
+    int                 rc = PCRE2_ERROR_MATCHLIMIT;
+
+    for (uint32_t steps = APF_REGEX_FIRST_STEPS;
+         rc == PCRE2_ERROR_MATCHLIMIT && steps * weight <= *budget;
+         steps *= APF_REGEX_STEPS_FACTOR)
+    {
+        *budget -= steps * weight;
+
+        (void) pcre2_set_match_limit(engine->context, steps);
+        rc = pcre2_match(regex->code, (PCRE2_SPTR) (value.len ? value.data : ""),
+            value.len, 0, 0, engine->data, engine->context);
+    }
+
+    if (rc >= 0) {
+        return APF_YES;
+    }
+
+    return rc == PCRE2_ERROR_NOMATCH ? APF_NO : APF_UNDECIDED;
+}
