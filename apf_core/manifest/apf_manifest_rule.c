@@ -194,12 +194,14 @@ apf_rule_read_resources(const apf_place_t *entry, void *item)
         return false;
     }
 
-    /* Naming no scope means any. Ruling one out must not. */
+    /* A template that was given no namespace hardly meant all of them. */
     if (!rule->cluster_scope && apf_place_count(&namespaces) == 0
         && (cluster_scope.node != NULL || namespaces.node != NULL))
     {
-        return apf_place_fail(&namespaces,
-            "needs at least one item unless \"clusterScope\" is true");
+        apf_warn(entry->reading->report, apf_place_origin(&namespaces),
+            "flow schema \"%.*s\": a rule with no namespace and no cluster "
+            "scope matches any scope",
+            APF_STR_ARG(entry->reading->name));
     }
 
     return apf_rule_read_strings(&namespaces, apf_check_namespace_name,
