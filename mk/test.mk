@@ -14,8 +14,8 @@ endif
 # What a Perl test needs, and the command that runs one.
 TEST_NEEDS += $(MODULE) $(TEST_NGINX_BINARY) $(TEST_NGINX)
 
-PROVE = TEST_NGINX_BINARY=$(TEST_NGINX_BINARY) \
-    TEST_APF_MODULE=$(MODULE) prove --exec tools/run-test $(PROVE_FLAGS)
+UNDER_TEST = TEST_NGINX_BINARY=$(TEST_NGINX_BINARY) TEST_APF_MODULE=$(MODULE)
+PROVE      = $(UNDER_TEST) prove --exec tools/run-test $(PROVE_FLAGS)
 
 TEST_STEPS += prove
 

@@ -69,7 +69,7 @@ sub count ($self) {
 }
 
 # Passes the held requests, and all later ones, to the handler.
-sub serve ($self, $handler = sub ($exchange) { $exchange->respond }) {
+sub serve ($self, $handler = \&APF::Exchange::respond) {
     my @held = $self->held;
 
     $self->{handler} = $handler;

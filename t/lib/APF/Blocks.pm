@@ -20,10 +20,14 @@ use lib project_path('build/Test-Nginx');
 BEGIN {
     my $directory = tempdir('apf-XXXXXX', TMPDIR => 1, CLEANUP => 1);
     my $address   = free_address();
-    my $command   = join q{ }, map { "'$_'" } nginx_command(), '-e',
-        "$directory/servroot/logs/error.log";
-    my $launcher =
-        write_file("$directory/nginx", qq{#!/bin/sh\nexec $command "\$@"\n});
+    my $command   = join q{ }, map { "'$_'" } nginx_command();
+
+    # What nginx says before it has read its configuration belongs in the log.
+    my $launcher = write_file("$directory/nginx", <<~"END");
+        #!/bin/sh
+        [ "\$1" = -V ] || exec 2>> '$directory/servroot/logs/error.log'
+        exec $command -e stderr "\$@"
+        END
 
     chmod 0755, $launcher;
 
@@ -64,7 +68,13 @@ add_block_preprocessor(sub ($block) {
     );
     $block->set_value(config => "\n") if !defined $block->config;
 
-    return if defined $block->must_die;
+    if (defined $block->must_die) {
+        $block->set_value(
+            error_log => [ '[emerg]', split /\n/, $block->error_log ]);
+        $block->set_value(no_error_log => [qr/Sanitizer|runtime error:/]);
+
+        return;
+    }
 
     $block->set_value(request => 'GET /t')
         if !grep { defined $block->$_ }

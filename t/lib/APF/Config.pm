@@ -80,8 +80,7 @@ sub render ($nginx, %options) {
     $text .= "worker_processes @{[ $options{workers} // 1 ]};\n"
         if $text !~ /^worker_processes\b/m;
 
-    $text = join "\n",
-        $has_module
+    $text = join "\n", $has_module
         && module_path() ? 'load_module "' . module_path() . '";' : (),
         $> == 0          ? 'user root;'                           : (),
         'daemon off; pid nginx.pid;',
