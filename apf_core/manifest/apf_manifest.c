@@ -125,7 +125,7 @@ apf_manifest_skip(const apf_place_t *kind, const apf_place_t *api_version)
 {
     if (apf_place_is(kind, "")
         || apf_str_starts_with(apf_place_text(api_version),
-            APF_STR(APF_API_GROUP)))
+            APF_STR("flowcontrol.")))
     {
         return apf_place_refuse(kind,
             "\"FlowSchema\" or \"PriorityLevelConfiguration\"");

@@ -198,10 +198,7 @@ apf_rule_read_resources(const apf_place_t *entry, void *item)
     if (!rule->cluster_scope && apf_place_count(&namespaces) == 0
         && (cluster_scope.node != NULL || namespaces.node != NULL))
     {
-        apf_warn(entry->reading->report, apf_place_origin(&namespaces),
-            "flow schema \"%.*s\": a rule with no namespace and no cluster "
-            "scope matches any scope",
-            APF_STR_ARG(entry->reading->name));
+        apf_place_warn(entry, "names no scope, so it matches any");
     }
 
     return apf_rule_read_strings(&namespaces, apf_check_namespace_name,

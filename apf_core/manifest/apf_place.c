@@ -197,11 +197,35 @@ apf_place_nonzero(const apf_place_t *place, uint32_t max, uint32_t *result)
 }
 
 
+void
+apf_place_warn(const apf_place_t *place, const char *problem)
+{
+    const apf_reading_t *reading = place->reading;
+    char                 path[APF_PATH_BYTES] = "";
+
+    apf_place_path(place, path);
+    apf_warn(reading->report, apf_place_origin(place),
+        "%s \"%.*s\": field \"%s\" %s", reading->noun, APF_SHOWN(reading->name),
+        path, problem);
+}
+
+
 bool
 apf_place_keep(const apf_place_t *place, apf_str_t *copy)
 {
-    *copy =
-        apf_arena_copy(&place->reading->policy->arena, apf_place_text(place));
+    apf_str_t text = apf_place_text(place);
+
+    /* Kubernetes accepts both in some names, which then match nothing. */
+    if (strstr(text.data, "{{") != NULL) {
+        apf_place_warn(place, "holds an " APF_TEMPLATE_MESSAGE);
+
+    } else if (text.len != 0
+               && (text.data[0] == ' ' || text.data[text.len - 1] == ' '))
+    {
+        apf_place_warn(place, "starts or ends with a space");
+    }
+
+    *copy = apf_arena_copy(&place->reading->policy->arena, text);
 
     return copy->data != NULL || apf_place_fail(place, "ran out of memory");
 }

@@ -65,6 +65,8 @@ apf_origin_t apf_place_origin(const apf_place_t *place);
 bool apf_place_fail(const apf_place_t *place, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+void apf_place_warn(const apf_place_t *place, const char *problem);
+
 /* Refuses the text, or its absence, and says what it must be. */
 bool apf_place_refuse(const apf_place_t *place, const char *expected);
 

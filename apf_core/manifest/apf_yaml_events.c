@@ -47,28 +47,47 @@ apf_surrogate_pair(apf_str_t text)
 
 
 /*
- * Copies the content without what libyaml would misread: the byte order marks
- * of joined files, and JSON's surrogate pairs. Lines keep their numbers.
+ * Copies the content without the byte order marks of joined files, which
+ * libyaml would read as text.
  */
 static size_t
 apf_events_copy(char *text, apf_str_t content)
 {
     size_t len = 0;
-    char   first = '\0'; /* that is no blank: as for kubectl, "{" means JSON */
-    bool   escaped = false;
 
     for (size_t i = 0; i < content.len;) {
         apf_str_t rest = { content.len - i, content.data + i };
-        bool      json = first == '{';
 
-        if (rest.data[0] == '\xef' && apf_str_starts_with(rest, APF_BOM)
-            && (len == 0 || text[len - 1] == '\n' || text[len - 1] == '}'))
+        if ((len == 0 || text[len - 1] == '\n' || text[len - 1] == '}')
+            && apf_str_starts_with(rest, APF_BOM))
         {
             i += APF_BOM.len;
-            continue;
-        }
 
-        unsigned long wide = json && !escaped ? apf_surrogate_pair(rest) : 0;
+        } else {
+            text[len++] = content.data[i++];
+        }
+    }
+
+    text[len] = '\0';
+
+    return len;
+}
+
+
+/*
+ * JSON is YAML but for its surrogate pairs and for tabs outside its outermost
+ * braces. Rewrites both in place, and returns the new length.
+ */
+static size_t
+apf_events_adapt_json(char *text, size_t text_bytes)
+{
+    size_t len = 0;
+    bool   escaped = false;
+    bool   indenting = true;
+
+    for (size_t i = 0; i < text_bytes;) {
+        apf_str_t     rest = { text_bytes - i, text + i };
+        unsigned long wide = escaped ? 0 : apf_surrogate_pair(rest);
 
         if (wide != 0) {
             (void) snprintf(text + len, APF_SURROGATE_PAIR_BYTES, "\\U%08lx",
@@ -78,12 +97,15 @@ apf_events_copy(char *text, apf_str_t content)
             continue;
         }
 
-        if (first == '\0' && strchr(" \t\r\n", rest.data[0]) == NULL) {
-            first = rest.data[0];
-        }
+        char c = text[i++];
 
-        escaped = !escaped && rest.data[0] == '\\';
-        text[len++] = content.data[i++];
+        escaped = !escaped && c == '\\';
+        indenting = c == '\n' || (indenting && (c == ' ' || c == '\t'));
+        text[len++] = c;
+
+        if (indenting && c == '\t') {
+            text[len - 1] = ' ';
+        }
     }
 
     return len;
@@ -120,6 +142,14 @@ apf_events_open(apf_events_t *events, apf_str_t file, apf_str_t content,
     }
 
     events->text_bytes = apf_events_copy(events->text, content);
+
+    char first = events->text[strspn(events->text, " \t\r\n")];
+
+    if (first == '{' || first == '[') {
+        events->text_bytes =
+            apf_events_adapt_json(events->text, events->text_bytes);
+    }
+
     yaml_parser_set_input(&events->parser, apf_events_read, events);
 
     return true;
@@ -169,6 +199,51 @@ apf_events_fail(const apf_events_t *events, const char *problem)
 }
 
 
+/* libyaml's messages do not name what pasting leaves, and it is hard to see. */
+static void
+apf_events_add_hint(const apf_events_t *events, char problem[APF_MESSAGE_BYTES])
+{
+    static const struct {
+        apf_str_t   text;
+        bool        starts_line;
+        const char *name;
+    } strays[] = {
+        { APF_STR_INIT("\t"), true, "a tab in its indentation" },
+        { APF_STR_INIT("```"), true, "a Markdown fence" },
+        { APF_STR_INIT("//"), true, "a \"//\" comment, where YAML has \"#\"" },
+        { APF_STR_INIT("\xc2\xa0"), false, "a no-break space" },
+    };
+
+    const char *nearest = NULL;
+    uint32_t    nearest_line = 0;
+    uint32_t    line = 1;
+    bool        indenting = true;
+
+    for (size_t i = 0; i < events->text_bytes && line <= events->line; i++) {
+        apf_str_t rest = { events->text_bytes - i, events->text + i };
+
+        for (size_t j = 0; j < APF_COUNT(strays); j++) {
+            if ((indenting || !strays[j].starts_line)
+                && apf_str_starts_with(rest, strays[j].text))
+            {
+                nearest = strays[j].name;
+                nearest_line = line;
+            }
+        }
+
+        line += rest.data[0] == '\n';
+        indenting = rest.data[0] == '\n' || (indenting && rest.data[0] == ' ');
+    }
+
+    if (nearest != NULL) {
+        size_t len = strlen(problem);
+
+        (void) snprintf(problem + len, APF_MESSAGE_BYTES - len,
+            " (line %u has %s)", nearest_line, nearest);
+    }
+}
+
+
 static bool
 apf_events_fail_to_parse(apf_events_t *events)
 {
@@ -205,6 +280,8 @@ apf_events_fail_to_parse(apf_events_t *events)
             events->line = context_line;
         }
     }
+
+    apf_events_add_hint(events, problem);
 
     return apf_events_fail(events, problem);
 }

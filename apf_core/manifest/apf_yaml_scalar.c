@@ -125,8 +125,9 @@ apf_yaml_resolve(apf_node_t *scalar)
         return false;
     }
 
+    /* Underscores are ignored, but for Kubernetes "._5" is a string. */
     for (size_t i = 0, len = 0; i < text.len; i++) {
-        if (text.data[i] != '_') {
+        if (text.data[i] != '_' || text.data[0] == '.') {
             digits[len++] = text.data[i];
         }
     }
