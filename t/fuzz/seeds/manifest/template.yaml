@@ -1,0 +1,2 @@
+{{- if .Values.a }}
+kind: {{ b }}
