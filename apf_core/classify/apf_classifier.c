@@ -1,13 +1,13 @@
 #include "classify/apf_classifier.h"
 
 #include "classify/apf_index.h"
+#include "classify/apf_review.h"
 #include "classify/apf_trial.h"
 
 #include <stdlib.h>
 
 
 struct apf_classifier_s {
-    const apf_policy_t *policy;
     apf_clauses_t       clauses;
     apf_index_t         index;
 
@@ -32,8 +32,6 @@ apf_classifier_create(const apf_policy_t *policy, apf_report_t *report)
 
     apf_clauses_t *clauses = &classifier->clauses;
 
-    classifier->policy = policy;
-
     if (!apf_clauses_lower(clauses, policy, report)) {
         apf_classifier_free(classifier);
         return NULL;
@@ -49,7 +47,16 @@ apf_classifier_create(const apf_policy_t *policy, apf_report_t *report)
         return NULL;
     }
 
+    apf_review(clauses, &classifier->index, report);
+
     return classifier;
+}
+
+
+const apf_clauses_t *
+apf_classifier_clauses(const apf_classifier_t *classifier)
+{
+    return &classifier->clauses;
 }
 
 
@@ -194,7 +201,7 @@ apf_classify(apf_classifier_t *classifier, apf_request_t *request)
     const apf_schema_t *schema =
         classifier->best != clauses->items + clauses->count
             ? classifier->best->schema
-            : classifier->policy->catch_all_schema;
+            : clauses->policy->catch_all_schema;
 
     return classifier->in_doubt ? apf_search_worst(classifier, schema) : schema;
 }

@@ -380,6 +380,8 @@ apf_clauses_lower(apf_clauses_t *clauses, const apf_policy_t *policy,
 {
     apf_lowering_t lowering = { .clauses = clauses, .report = report };
 
+    clauses->policy = policy;
+
     for (size_t i = 0; i < policy->schema_count && !lowering.failed; i++) {
         const apf_schema_t *schema = policy->schemas[i];
 
@@ -407,4 +409,32 @@ apf_clauses_free(apf_clauses_t *clauses)
 {
     apf_regex_engine_free(clauses->regex_engine);
     apf_arena_free(&clauses->arena);
+}
+
+
+apf_clause_span_t
+apf_clauses_of(const apf_clauses_t *clauses, const apf_schema_t *schema,
+    const apf_clause_t *from)
+{
+    const apf_clause_t *first = from != NULL ? from : clauses->items;
+    const apf_clause_t *end = first;
+
+    while (end != clauses->items + clauses->count && end->schema == schema) {
+        end++;
+    }
+
+    return (apf_clause_span_t) { first, end };
+}
+
+
+const apf_test_t *
+apf_clause_test(const apf_clause_t *clause, apf_field_t field)
+{
+    for (size_t i = 0; i < clause->test_count; i++) {
+        if (clause->tests[i]->field == field) {
+            return clause->tests[i];
+        }
+    }
+
+    return NULL;
 }

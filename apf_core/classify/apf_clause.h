@@ -57,6 +57,7 @@ typedef struct {
 
 /* A zeroed apf_clauses_t is empty. Dangling schemas have no clauses. */
 typedef struct {
+    const apf_policy_t *policy;
     apf_clause_t       *items; /* in the order of their schemas */
     size_t              count;
     apf_regex_engine_t *regex_engine; /* NULL until a pattern needs it */
@@ -64,10 +65,24 @@ typedef struct {
 } apf_clauses_t;
 
 
+typedef struct {
+    const apf_clause_t *first;
+    const apf_clause_t *end;
+} apf_clause_span_t;
+
+
 bool apf_clauses_lower(apf_clauses_t *clauses, const apf_policy_t *policy,
     apf_report_t *report);
 
 void apf_clauses_free(apf_clauses_t *clauses);
+
+/* A schema's clauses, given the end of the previous schema's or else NULL. */
+apf_clause_span_t apf_clauses_of(const apf_clauses_t *clauses,
+    const apf_schema_t *schema, const apf_clause_t *from);
+
+/* NULL if the clause takes any value of this field. */
+const apf_test_t *apf_clause_test(const apf_clause_t *clause,
+    apf_field_t field);
 
 
 static inline bool

@@ -199,10 +199,6 @@ apf_index_build(apf_index_t *index, apf_clauses_t *clauses)
 
     index->end = clauses->items + count;
 
-    for (apf_field_t field = 0; field < APF_FIELD_COUNT; field++) {
-        index->fields[field].first = index->end;
-    }
-
     for (size_t i = 0; ok && i < count; i++) {
         const apf_clause_t *clause = &clauses->items[i];
 

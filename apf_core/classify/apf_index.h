@@ -27,7 +27,7 @@ typedef struct {
 
 typedef struct {
     apf_terms_t         terms; /* whose data are apf_candidates_t */
-    const apf_clause_t *first; /* the earliest listed, or else the end */
+    const apf_clause_t *first; /* the earliest listed */
 } apf_field_index_t;
 
 

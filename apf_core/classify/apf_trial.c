@@ -159,6 +159,7 @@ apf_trial_clause(apf_trial_t *trial, const apf_clause_t *clause,
     size_t               next = 0;
 
     trial->missing_facts = 0;
+    trial->failed_test = NULL;
 
     apf_verdict_t verdict =
         apf_trial_tests(trial, clause, passed, &next, APF_FIELD_VERB, APF_YES);
