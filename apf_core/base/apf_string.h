@@ -23,8 +23,11 @@ typedef struct {
 } apf_strings_t;
 
 
-#define APF_STR_INIT(literal) { sizeof(literal) - 1, literal }
-#define APF_STR(literal)      ((apf_str_t) APF_STR_INIT(literal))
+#define APF_STR_INIT(literal)                                                  \
+    {                                                                          \
+        sizeof(literal) - 1, literal                                           \
+    }
+#define APF_STR(literal) ((apf_str_t) APF_STR_INIT(literal))
 
 /* The arguments for "%.*s". */
 #define APF_STR_ARG(s) (int) (s).len, (s).data

@@ -8,8 +8,8 @@
 
 
 struct apf_classifier_s {
-    apf_clauses_t       clauses;
-    apf_index_t         index;
+    apf_clauses_t clauses;
+    apf_index_t   index;
 
     /* The search in progress. */
     apf_trial_t         trial;

@@ -180,8 +180,10 @@ apf_lower_pattern(apf_lowering_t *lowering, apf_draft_t *draft,
     apf_draft_allow(lowering, draft, field, pattern->text,
         pattern->kind == APF_PATTERN_PREFIX);
 
-    if (field == APF_FIELD_METHOD
-        && apf_str_equal(pattern->text, APF_STR("GET"))) {
+    /* The built-in probes are GETs only, as in Kubernetes. */
+    if (field == APF_FIELD_METHOD && !(draft->needs & APF_FACT_BARE)
+        && apf_str_equal(pattern->text, APF_STR("GET")))
+    {
         apf_draft_allow(lowering, draft, field, APF_STR("HEAD"), false);
     }
 }
@@ -274,7 +276,8 @@ apf_lower_subject(apf_lowering_t *lowering, apf_draft_t *draft,
 }
 
 
-/* "/a" covers itself and what lies below it; "/a/" and "/a/" "*", the latter. */
+/* "/a" covers itself and what lies below it; "/a/" and "/a/" "*", the latter.
+ */
 static void
 apf_lower_url(apf_lowering_t *lowering, apf_draft_t *draft, apf_str_t url)
 {

@@ -33,7 +33,8 @@ typedef struct {
 } apf_test_regex_t;
 
 
-/* A field must have one of these values. A rule's clauses share its subjects. */
+/* A field must have one of these values. A rule's clauses share its subjects.
+ */
 typedef struct {
     apf_field_t       field;
     apf_terms_t       terms;
@@ -82,7 +83,7 @@ apf_clause_span_t apf_clauses_of(const apf_clauses_t *clauses,
 
 /* NULL if the clause takes any value of this field. */
 const apf_test_t *apf_clause_test(const apf_clause_t *clause,
-    apf_field_t field);
+    apf_field_t                                       field);
 
 
 static inline bool

@@ -29,7 +29,11 @@ typedef struct {
 
 
 /* How far a manifest's clause got. Each field passed adds to the last. */
-enum { APF_WRONG_SUBJECT, APF_WRONG_KIND, APF_WRONG_FIELD };
+enum {
+    APF_WRONG_SUBJECT,
+    APF_WRONG_KIND,
+    APF_WRONG_FIELD
+};
 
 
 /* At most this many bytes, and no part of a UTF-8 character. */
@@ -193,8 +197,9 @@ static void
 apf_say_outcome(apf_reason_t *reason, apf_trial_t *trial, apf_outcome_t outcome)
 {
     if (outcome.verdict != APF_NO) {
-        apf_say(reason, "a regular expression needed too many steps, and such "
-                        "a request gets the worst level that it might have had");
+        apf_say(reason,
+            "a regular expression needed too many steps, and such "
+            "a request gets the worst level that it might have had");
 
     } else if (outcome.missing_facts != 0) {
         apf_say(reason, apf_missing_fact_words(outcome.missing_facts));
@@ -277,7 +282,8 @@ apf_outcome_progress(apf_trial_t *trial, apf_outcome_t outcome)
 }
 
 
-/* Tells of the rule's clause that came nearest. Returns the next rule's first. */
+/* Tells of the rule's clause that came nearest. Returns the next rule's first.
+ */
 static const apf_clause_t *
 apf_say_rule(apf_reason_t *reason, apf_trial_t *trial, apf_clause_span_t rest)
 {

@@ -35,8 +35,7 @@ apf_query_take_name(apf_str_t *pair, apf_str_t name)
 {
     for (size_t i = 0; i < name.len; i++) {
         if (pair->len == 0
-            || apf_query_take_byte(pair) != (unsigned char) name.data[i])
-        {
+            || apf_query_take_byte(pair) != (unsigned char) name.data[i]) {
             return false;
         }
     }

@@ -140,8 +140,9 @@ apf_regex_match(const apf_regex_t *regex, apf_str_t value, size_t *budget)
         *budget -= steps * weight;
 
         (void) pcre2_set_match_limit(engine->context, steps);
-        rc = pcre2_match(regex->code, (PCRE2_SPTR) (value.len ? value.data : ""),
-            value.len, 0, 0, engine->data, engine->context);
+        rc =
+            pcre2_match(regex->code, (PCRE2_SPTR) (value.len ? value.data : ""),
+                value.len, 0, 0, engine->data, engine->context);
     }
 
     if (rc >= 0) {

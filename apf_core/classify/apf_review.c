@@ -94,7 +94,7 @@ apf_review(const apf_clauses_t *clauses, const apf_index_t *index,
     apf_report_t *report)
 {
     const apf_policy_t *policy = clauses->policy;
-    apf_clause_span_t own = { 0 };
+    apf_clause_span_t   own = { 0 };
 
     for (size_t i = 0; i < policy->schema_count; i++) {
         const apf_schema_t *schema = policy->schemas[i];

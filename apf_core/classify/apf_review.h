@@ -8,7 +8,8 @@
 #include "classify/apf_index.h"
 
 
-void apf_review(const apf_clauses_t *clauses, const apf_index_t *index, apf_report_t *report);
+void apf_review(const apf_clauses_t *clauses, const apf_index_t *index,
+    apf_report_t *report);
 
 
 #endif /* APF_REVIEW_H */

@@ -233,7 +233,8 @@ apf_field_term_cut(apf_str_t *selector)
 }
 
 
-/* Splits "key=value", "key==value" or "key!=value"; the "!" stays on the key. */
+/* Splits "key=value", "key==value" or "key!=value"; the "!" stays on the key.
+ */
 static bool
 apf_field_term_split(apf_str_t term, apf_str_t *key, apf_str_t *value)
 {

@@ -215,7 +215,8 @@ apf_cover_search_value(apf_cover_t *cover, const apf_terms_t *terms,
 }
 
 
-/* A clause that covers all of a test's values is listed under any one of them. */
+/* A clause that covers all of a test's values is listed under any one of them.
+ */
 static const apf_schema_t *
 apf_cover_search(apf_cover_t *cover, const apf_index_t *index)
 {

@@ -62,27 +62,27 @@ apf_terms_note_prefix(apf_terms_t *terms, apf_arena_t *arena, apf_str_t text)
 {
     apf_prefix_length_t *lengths = terms->prefix_lengths;
     size_t               count = terms->prefix_length_count;
+    size_t               last = text.len - 1;
     size_t               i = 0;
 
-    while (i < count && lengths[i].len < text.len) {
+    while (i < count && lengths[i].last < last) {
         i++;
     }
 
-    if (i == count || lengths[i].len != text.len) {
+    if (i == count || lengths[i].last != last) {
         lengths = apf_arena_grow(arena, lengths, count, sizeof(*lengths));
         if (lengths == NULL) {
             return false;
         }
 
         memmove(&lengths[i + 1], &lengths[i], (count - i) * sizeof(*lengths));
-        lengths[i] = (apf_prefix_length_t) { .len = text.len };
+        lengths[i] = (apf_prefix_length_t) { .last = last };
 
         terms->prefix_lengths = lengths;
         terms->prefix_length_count++;
     }
 
-    lengths[i].last_bytes |=
-        apf_terms_bit((unsigned char) text.data[text.len - 1]);
+    lengths[i].last_bytes |= apf_terms_bit((unsigned char) text.data[last]);
 
     return true;
 }

@@ -22,7 +22,7 @@ typedef struct {
 
 
 typedef struct {
-    size_t   len;
+    size_t   last;       /* the offset of their last byte */
     uint64_t last_bytes; /* by apf_terms_bit() */
 } apf_prefix_length_t;
 
@@ -78,14 +78,14 @@ apf_terms_next_prefix(const apf_terms_t *terms, apf_str_t value, size_t *cursor)
     while (*cursor < terms->prefix_length_count) {
         apf_prefix_length_t length = terms->prefix_lengths[(*cursor)++];
 
-        if (length.len > value.len) {
+        if (length.last >= value.len) {
             break;
         }
 
-        unsigned char last = (unsigned char) value.data[length.len - 1];
+        unsigned char last = (unsigned char) value.data[length.last];
 
         if (length.last_bytes & apf_terms_bit(last)) {
-            apf_str_t   head = { length.len, value.data };
+            apf_str_t   head = { length.last + 1, value.data };
             apf_term_t *term = apf_terms_find(terms, head, true);
 
             if (term != NULL) {

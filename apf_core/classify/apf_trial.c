@@ -133,8 +133,8 @@ apf_trial_tests(apf_trial_t *trial, const apf_clause_t *clause,
 {
     while (*next < clause->test_count && clause->tests[*next]->field < end) {
         const apf_test_t *test = clause->tests[(*next)++];
-        apf_verdict_t result = test == passed ? APF_YES
-                                              : apf_trial_test(trial, test);
+        apf_verdict_t     result =
+            test == passed ? APF_YES : apf_trial_test(trial, test);
 
         if (result != APF_YES) {
             trial->failed_test = test;
@@ -150,7 +150,8 @@ apf_trial_tests(apf_trial_t *trial, const apf_clause_t *clause,
 }
 
 
-/* What is cheap comes first, then what needs Kubernetes' reading, then "if=". */
+/* What is cheap comes first, then what needs Kubernetes' reading, then "if=".
+ */
 apf_verdict_t
 apf_trial_clause(apf_trial_t *trial, const apf_clause_t *clause,
     const apf_test_t *passed)

@@ -24,8 +24,7 @@ apf_unquote(apf_str_t text)
         apf_str_t inner = { text.len - 2, text.data + 1 };
 
         if (apf_str_ends_in(text, text.data[0])
-            && !apf_str_holds(inner, text.data[0]))
-        {
+            && !apf_str_holds(inner, text.data[0])) {
             return inner;
         }
     }
@@ -169,8 +168,7 @@ apf_literal_respell(apf_field_t field, apf_pattern_t pattern, char *out)
 
     if (pattern.kind == APF_PATTERN_EXACT) {
         if (field == APF_FIELD_API_GROUP
-            && apf_str_equal(text, APF_STR("core")))
-        {
+            && apf_str_equal(text, APF_STR("core"))) {
             return 0;
         }
 

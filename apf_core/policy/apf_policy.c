@@ -121,17 +121,16 @@ apf_policy_add_schema(apf_policy_t *policy, apf_str_t name, apf_source_t source,
     apf_origin_t origin, apf_report_t *report)
 {
     if (policy->schema_count >= APF_MAX_SCHEMAS
-        && source != APF_SOURCE_BUILT_IN)
-    {
+        && source != APF_SOURCE_BUILT_IN) {
         apf_fail(report, origin, "too many flow schemas: the limit is %d",
             APF_MAX_SCHEMAS);
         return NULL;
     }
 
-    apf_schema_t *schema = apf_object_create(policy, APF_SCHEMA,
-        sizeof(*schema),
-        (apf_object_t) { .name = name, .source = source, .origin = origin },
-        report);
+    apf_schema_t *schema =
+        apf_object_create(policy, APF_SCHEMA, sizeof(*schema),
+            (apf_object_t) { .name = name, .source = source, .origin = origin },
+            report);
     if (schema == NULL) {
         return NULL;
     }
@@ -144,8 +143,7 @@ apf_policy_add_schema(apf_policy_t *policy, apf_str_t name, apf_source_t source,
         policy->schema_count, sizeof(apf_schema_t *));
 
     if (schemas == NULL
-        || (source != APF_SOURCE_MANIFEST && schema->match == NULL))
-    {
+        || (source != APF_SOURCE_MANIFEST && schema->match == NULL)) {
         apf_fail(report, origin, "out of memory");
         return NULL;
     }

@@ -52,8 +52,8 @@ typedef enum {
 /* Plain data, which the scheduler copies. */
 typedef struct {
     apf_level_kind_t kind;
-    uint32_t         queues;       /* 0: a queue per flow */
-    uint32_t         hand_size;    /* 0 with a queue per flow */
+    uint32_t         queues;    /* 0: a queue per flow */
+    uint32_t         hand_size; /* 0 with a queue per flow */
     uint32_t         queue_length;
     uint32_t         flow_seats;         /* 0: no cap */
     uint32_t         flow_seats_percent; /* of the nominal seats; 0: no cap */
@@ -207,8 +207,8 @@ typedef struct {
  * Each adds an object with a copy of the name and the directives' defaults, for
  * the caller to fill in. NULL, with an error, for a bad name or past a limit.
  */
-apf_level_t *apf_policy_add_level(apf_policy_t *policy, apf_str_t name,
-    apf_source_t source, apf_origin_t origin, apf_report_t *report);
+apf_level_t  *apf_policy_add_level(apf_policy_t *policy, apf_str_t name,
+     apf_source_t source, apf_origin_t origin, apf_report_t *report);
 apf_schema_t *apf_policy_add_schema(apf_policy_t *policy, apf_str_t name,
     apf_source_t source, apf_origin_t origin, apf_report_t *report);
 

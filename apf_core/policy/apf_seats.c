@@ -47,7 +47,8 @@ apf_seats_apportion(uint32_t total, apf_seats_t *const *levels, size_t count,
 
             levels[i]->nominal = (uint32_t) nominal;
             left -= nominal;
-            claims[claim_count++] = (apf_claim_t) { quota - nominal * shares, i };
+            claims[claim_count++] =
+                (apf_claim_t) { quota - nominal * shares, i };
         }
     }
 
@@ -57,7 +58,8 @@ apf_seats_apportion(uint32_t total, apf_seats_t *const *levels, size_t count,
         levels[claims[i].index]->nominal++;
     }
 
-    /* The seats of levels that were raised to one come from the weakest claims. */
+    /* The seats of levels that were raised to one come from the weakest claims.
+     */
     while (left < 0) {
         for (size_t i = claim_count; i-- > 0 && left < 0;) {
             apf_seats_t *level = levels[claims[i].index];
