@@ -13,15 +13,6 @@
 #define APF_SEATLESS_PARTS 4
 
 
-/* The heap puts the least key first. */
-static uint64_t
-apf_length_key(const apf_queue_t *queue)
-{
-    return UINT32_MAX - queue->waiting;
-}
-
-
-/* A queue that shrinks keeps its place until someone asks for the longest. */
 void
 apf_backlog_note_length(apf_queue_t *queue)
 {
@@ -30,35 +21,17 @@ apf_backlog_note_length(apf_queue_t *queue)
     if (queue->waiting == 0) {
         apf_heap_remove(longest, &queue->size);
 
-    } else if (!apf_heap_holds(&queue->size)
-               || apf_length_key(queue) < queue->size.key)
-    {
-        apf_heap_place(longest, &queue->size, apf_length_key(queue));
+    } else {
+        apf_heap_place(longest, &queue->size, UINT32_MAX - queue->waiting);
     }
 }
 
 
-static apf_queue_t *
-apf_backlog_longest_queue(apf_level_state_t *level)
-{
-    for (;;) {
-        apf_heap_node_t *top = level->longest.top;
-        apf_queue_t     *queue = APF_CONTAINER(top, apf_queue_t, size);
-
-        if (top->key == apf_length_key(queue)) {
-            return queue;
-        }
-
-        apf_heap_place(&level->longest, top, apf_length_key(queue));
-    }
-}
-
-
-/* Whether so many tickets are left besides one for every free seat. */
+/* Whether so many would be left if every seat had a ticket of its own. */
 static bool
 apf_backlog_has_tickets(const apf_scheduler_t *scheduler, uint32_t count)
 {
-    return apf_pool_left(&scheduler->tickets) + scheduler->seats_in_use
+    return apf_pool_left(&scheduler->tickets) + scheduler->running
            >= scheduler->capacity + count;
 }
 
@@ -105,7 +78,9 @@ apf_backlog_victim(apf_scheduler_t *scheduler, apf_ticket_t *newcomer)
         }
     }
 
-    apf_ticket_t *newest = apf_backlog_longest_queue(fullest)->first->prev;
+    apf_queue_t *longest =
+        APF_CONTAINER(fullest->longest.top, apf_queue_t, size);
+    apf_ticket_t *newest = longest->first->prev;
 
     /* On a tie, whoever has waited already keeps the place. */
     return apf_ticket_crowding(newest) > apf_ticket_crowding(newcomer)

@@ -14,7 +14,7 @@
 
 /* Ranks of claims, in the order they are served. */
 #define APF_RANK_OWN_SEATS 0
-#define APF_RANK_NOMINAL   1
+#define APF_RANK_NOMINAL   (UINT64_C(1) << 32)
 #define APF_RANK_BY_TURNS  (UINT64_C(1) << 60) /* shares, but too few seats */
 #define APF_RANK_NO_SHARES (UINT64_C(1) << 61)
 
@@ -135,8 +135,9 @@ apf_borrow_rank(const apf_level_state_t *level, uint32_t seats)
 {
     uint64_t after = level->seats_in_use + seats;
 
+    /* Narrowest first: while a surplus drains, a wide one may not fit yet. */
     if (after <= level->seats.lower) {
-        return APF_RANK_OWN_SEATS;
+        return APF_RANK_OWN_SEATS + seats;
     }
 
     if (level->seats.nominal != 0) {

@@ -18,6 +18,12 @@
 /* In typical requests. With three, a slow flow wins five seats of eight. */
 #define APF_DEPOSIT 8
 
+/*
+ * A key counts as up to date within one part in so many of a typical request.
+ * Without slack, flows with equal charges would all be sorted at each dispatch.
+ */
+#define APF_SLACK_PARTS 4
+
 #define APF_FIRST_GUESS_NS (10 * APF_NS_PER_MS)
 #define APF_SHORTEST_NS    1024
 
@@ -51,8 +57,8 @@ apf_exp2(int32_t log)
 void
 apf_fair_reset(apf_level_state_t *level, uint64_t now_ns)
 {
-    level->ready.top = NULL;
-    level->debtors.top = NULL;
+    level->ready = (apf_heap_t) { 0 };
+    level->debtors = (apf_heap_t) { 0 };
     level->gathering = NULL;
     level->highest_debt_ns = level->clock_ns;
     level->ticked_ns = now_ns;
@@ -107,7 +113,7 @@ apf_fair_next(apf_level_state_t *level)
         apf_queue_t     *candidate = APF_CONTAINER(top, apf_queue_t, turn);
         uint64_t         key = apf_fair_key(candidate);
 
-        if (top->child != NULL && apf_before(top->key, key)) {
+        if (apf_before(top->key + level->typical_ns / APF_SLACK_PARTS, key)) {
             apf_heap_place(&level->ready, top, key);
 
         } else {

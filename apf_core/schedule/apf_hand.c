@@ -10,8 +10,6 @@
 /* Small decks need this many rounds before pairs of cards look independent. */
 #define APF_FEISTEL_ROUNDS 8
 
-#define APF_GOLDEN UINT64_C(0x9e3779b97f4a7c15)
-
 
 static uint32_t
 apf_feistel(uint64_t flow, uint32_t card, uint32_t half_bits)

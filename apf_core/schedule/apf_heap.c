@@ -1,84 +1,70 @@
 #include "schedule/apf_heap.h"
 
 
-/* Returns the root of the two trees made one. On a tie, first stays on top. */
-static inline apf_heap_node_t *
-apf_heap_link(apf_heap_node_t *first, apf_heap_node_t *second)
+/* No node weighs more than its parent, which keeps the tree shallow. */
+static inline uint64_t
+apf_heap_weight(const apf_heap_node_t *node)
 {
-    bool             swap = apf_before(second->key, first->key);
-    apf_heap_node_t *parent = swap ? second : first;
-    apf_heap_node_t *child = swap ? first : second;
+    uint64_t mixed = (uintptr_t) node * APF_GOLDEN;
 
-    child->prev = parent;
-    child->next = parent->child;
-
-    if (child->next != NULL) {
-        child->next->prev = child;
-    }
-
-    parent->child = child;
-
-    return parent;
+    return (mixed ^ mixed >> 32) * APF_GOLDEN;
 }
 
 
-static void
-apf_heap_add_tree(apf_heap_t *heap, apf_heap_node_t *root)
+/* Hangs the heir, which may be NULL, where the node hangs. */
+static inline void
+apf_heap_replace(apf_heap_t *heap, apf_heap_node_t *node, apf_heap_node_t *heir)
 {
-    heap->top = heap->top ? apf_heap_link(heap->top, root) : root;
-    heap->top->prev = heap->top;
-}
+    apf_heap_node_t *parent = node->parent;
 
-
-static void
-apf_heap_cut_tree(apf_heap_t *heap, apf_heap_node_t *root)
-{
-    if (root == heap->top) {
-        heap->top = NULL;
-        return;
-    }
-
-    if (root->prev->child == root) {
-        root->prev->child = root->next;
+    if (parent == node) {
+        heap->root = heir;
+        parent = heir;
 
     } else {
-        root->prev->next = root->next;
+        parent->children[parent->children[1] == node] = heir;
     }
 
-    if (root->next != NULL) {
-        root->next->prev = root->prev;
+    if (heir != NULL) {
+        heir->parent = parent;
     }
 }
 
 
-/* Pairs the siblings from left to right, then joins the pairs backwards. */
-static apf_heap_node_t *
-apf_heap_join(apf_heap_node_t *siblings)
+/* Lifts the node above its parent, and keeps the order of keys. */
+static inline void
+apf_heap_lift(apf_heap_t *heap, apf_heap_node_t *node)
 {
-    apf_heap_node_t *pairs = NULL;
+    apf_heap_node_t *parent = node->parent;
+    bool             later = parent->children[1] == node;
+    apf_heap_node_t *between = node->children[!later];
 
-    do {
-        apf_heap_node_t *pair = siblings;
-        apf_heap_node_t *second = pair->next;
+    apf_heap_replace(heap, parent, node);
 
-        siblings = second ? second->next : NULL;
+    node->children[!later] = parent;
+    parent->parent = node;
+    parent->children[later] = between;
 
-        if (second != NULL) {
-            pair = apf_heap_link(second, pair);
-        }
+    if (between != NULL) {
+        between->parent = parent;
+    }
+}
 
-        pair->next = pairs;
-        pairs = pair;
-    } while (siblings != NULL);
 
-    apf_heap_node_t *root = pairs;
+static inline apf_heap_node_t *
+apf_heap_second(const apf_heap_node_t *top)
+{
+    apf_heap_node_t *second = top->children[1];
 
-    for (apf_heap_node_t *pair = pairs->next; pair != NULL; pair = pairs) {
-        pairs = pair->next;
-        root = apf_heap_link(root, pair);
+    if (second == NULL) {
+        return top->parent != top ? top->parent : NULL;
     }
 
-    return root;
+    while (second->children[0] != NULL) {
+        second = second->children[0];
+    }
+
+    return second;
 }
 
 
@@ -89,27 +75,47 @@ apf_heap_remove(apf_heap_t *heap, apf_heap_node_t *node)
         return;
     }
 
-    apf_heap_cut_tree(heap, node);
-    node->prev = NULL;
-
-    if (node->child != NULL) {
-        apf_heap_add_tree(heap, apf_heap_join(node->child));
+    if (node == heap->top) {
+        heap->top = apf_heap_second(node);
     }
+
+    apf_heap_node_t **children = node->children;
+
+    while (children[0] != NULL && children[1] != NULL) {
+        bool later =
+            apf_heap_weight(children[1]) > apf_heap_weight(children[0]);
+
+        apf_heap_lift(heap, children[later]);
+    }
+
+    apf_heap_replace(heap, node, children[children[0] == NULL]);
+    node->parent = NULL;
 }
 
 
 void
 apf_heap_place(apf_heap_t *heap, apf_heap_node_t *node, uint64_t key)
 {
-    if (apf_heap_holds(node) && !apf_before(node->key, key)) {
-        /* A key that falls is still in order with those below it. */
-        apf_heap_cut_tree(heap, node);
+    apf_heap_remove(heap, node);
 
-    } else {
-        apf_heap_remove(heap, node);
-        node->child = NULL;
+    apf_heap_node_t  *parent = node;
+    apf_heap_node_t **link = &heap->root;
+
+    while (*link != NULL) {
+        parent = *link;
+        link = &parent->children[!apf_before(key, parent->key)];
     }
 
-    node->key = key;
-    apf_heap_add_tree(heap, node);
+    *node = (apf_heap_node_t) { .parent = parent, .key = key };
+    *link = node;
+
+    if (heap->top == NULL || apf_before(key, heap->top->key)) {
+        heap->top = node;
+    }
+
+    uint64_t weight = apf_heap_weight(node);
+
+    while (node->parent != node && apf_heap_weight(node->parent) < weight) {
+        apf_heap_lift(heap, node);
+    }
 }

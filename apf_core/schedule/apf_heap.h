@@ -1,6 +1,10 @@
 /*
- * A pairing heap whose nodes live inside the records that it orders, so it
- * needs no memory of its own. Inserting is O(1), removing O(log n) amortised.
+ * A priority queue whose nodes live inside the records that it orders, so it
+ * needs no memory of its own. Equal keys come out in the order they went in.
+ *
+ * It is a treap, so each single call is O(log n) on average over the nodes'
+ * addresses. A heap with amortised bounds would now and then walk every waiter
+ * while it holds the lock.
  */
 
 #ifndef APF_HEAP_H
@@ -14,19 +18,22 @@
 #define APF_CONTAINER(node, type, member)                                      \
     ((type *) (void *) ((char *) (node) -offsetof(type, member)))
 
+/* 2^64 over the golden ratio: multiplying by it spreads a number's bits. */
+#define APF_GOLDEN UINT64_C(0x9e3779b97f4a7c15)
+
 
 typedef struct apf_heap_node_s apf_heap_node_t;
 
 struct apf_heap_node_s {
-    apf_heap_node_t *child;
-    apf_heap_node_t *next;
-    apf_heap_node_t *prev; /* sibling, parent or, on top, itself; else NULL */
+    apf_heap_node_t *children[2]; /* earlier, later */
+    apf_heap_node_t *parent;      /* the root's is itself; NULL: in no heap */
     uint64_t         key;
 };
 
 
 typedef struct {
     apf_heap_node_t *top; /* has the least key */
+    apf_heap_node_t *root;
 } apf_heap_t;
 
 
@@ -48,7 +55,7 @@ apf_later(uint64_t a, uint64_t b)
 static inline bool
 apf_heap_holds(const apf_heap_node_t *node)
 {
-    return node->prev != NULL;
+    return node->parent != NULL;
 }
 
 

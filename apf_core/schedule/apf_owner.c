@@ -5,6 +5,17 @@
 #include "schedule/apf_internal.h"
 
 
+static void
+apf_owner_wake(apf_scheduler_t *scheduler, apf_owner_t *owner)
+{
+    if (!owner->to_wake) {
+        owner->to_wake = true;
+        owner->next_to_wake = scheduler->first_to_wake;
+        scheduler->first_to_wake = owner;
+    }
+}
+
+
 void
 apf_owner_notify(apf_scheduler_t *scheduler, apf_ticket_t *ticket)
 {
@@ -15,10 +26,8 @@ apf_owner_notify(apf_scheduler_t *scheduler, apf_ticket_t *ticket)
     apf_owner_t *owner = &scheduler->owners[ticket->owner];
 
     /* An owner with decided tickets has been woken already. */
-    if (owner->decided == NULL && !owner->to_wake) {
-        owner->to_wake = true;
-        owner->next_to_wake = scheduler->first_to_wake;
-        scheduler->first_to_wake = owner;
+    if (owner->decided == NULL) {
+        apf_owner_wake(scheduler, owner);
     }
 
     apf_ring_append(&owner->decided, ticket);
@@ -53,6 +62,13 @@ void
 apf_scheduler_remove_owner(apf_scheduler_t *scheduler, uint16_t owner,
     uint64_t now_ns)
 {
+    /* It may have died between taking an owner to wake and waking it. */
+    for (uint32_t i = 0; i < scheduler->owner_count; i++) {
+        if (scheduler->owners[i].decided != NULL) {
+            apf_owner_wake(scheduler, &scheduler->owners[i]);
+        }
+    }
+
     if (scheduler->owners[owner].tickets == 0) {
         return;
     }

@@ -16,7 +16,7 @@ static apf_queue_t **
 apf_queue_bucket(const apf_scheduler_t *scheduler,
     const apf_level_state_t *level, uint64_t key)
 {
-    uint64_t hash = (key + (uintptr_t) level) * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = (key + (uintptr_t) level) * APF_GOLDEN;
 
     return &scheduler->buckets[hash >> scheduler->bucket_shift];
 }
@@ -242,6 +242,7 @@ apf_queue_take_seats(apf_scheduler_t *scheduler, apf_ticket_t *ticket)
 
     apf_fair_charge(ticket->queue);
     ticket->queue->seats += ticket->seats;
+    scheduler->running++;
     apf_borrow_set_use(scheduler, level, level->seats_in_use + ticket->seats);
 }
 
@@ -253,6 +254,7 @@ apf_queue_return_seats(apf_scheduler_t *scheduler, apf_ticket_t *ticket)
 
     apf_fair_charge(ticket->queue);
     ticket->queue->seats -= ticket->seats;
+    scheduler->running--;
     apf_borrow_set_use(scheduler, level, level->seats_in_use - ticket->seats);
 }
 

@@ -35,8 +35,8 @@ apf_level_reset(apf_level_state_t *level, uint64_t now_ns)
     level->seats_in_use = 0;
     level->waiting = 0;
     level->active_queues = 0;
-    level->claim.prev = NULL;
-    level->longest.top = NULL;
+    level->claim.parent = NULL;
+    level->longest = (apf_heap_t) { 0 };
 
     apf_fair_reset(level, now_ns);
 }
@@ -48,8 +48,9 @@ apf_scheduler_reset(apf_scheduler_t *scheduler, uint64_t now_ns)
     scheduler->version++;
     scheduler->seats_in_use = 0;
     scheduler->waiting = 0;
+    scheduler->running = 0;
     scheduler->seatless = 0;
-    scheduler->claims.top = NULL;
+    scheduler->claims = (apf_heap_t) { 0 };
     scheduler->first_to_wake = NULL;
 
     memset(scheduler->owners, 0, scheduler->owner_count * sizeof(apf_owner_t));

@@ -150,6 +150,7 @@ typedef struct {
     uint32_t backlog;
     uint32_t seats_in_use;
     uint32_t waiting;
+    uint32_t running;  /* tickets that hold seats */
     uint32_t seatless; /* exempt and streaming tickets */
 
     /* apf_borrow.c */

@@ -204,8 +204,10 @@ apf_ticket_tell(const apf_ticket_t *ticket, uint64_t now_ns,
 {
     decision->state = ticket->state;
     decision->reason = ticket->reason;
-    decision->seats =
-        ticket->state == APF_TICKET_EXEMPT ? 0 : apf_ticket_width(ticket);
+    decision->seats = ticket->state == APF_TICKET_RUNNING ? ticket->seats
+                      : ticket->state == APF_TICKET_EXEMPT
+                          ? 0
+                          : apf_ticket_width(ticket);
     decision->waited_ns = now_ns - ticket->arrived_ns;
     decision->retry_after_s = 0;
 
