@@ -102,9 +102,13 @@ apf_seats_divide(uint32_t total, apf_seats_t *const *levels, size_t count)
         if (level->borrowing_limit_percent == APF_UNLIMITED) {
             level->upper += total;
 
-        } else if (enough) {
+        } else if (enough && shares != 0) {
+            /* Of Kubernetes' nominal seats, lest a difference be multiplied. */
+            int64_t quota = (int64_t) total * level->shares;
+
             level->upper +=
-                apf_percent_of(level->nominal, level->borrowing_limit_percent);
+                apf_percent_of((uint32_t) ((quota + shares - 1) / shares),
+                    level->borrowing_limit_percent);
 
         } else {
             level->upper = level->shares != 0;

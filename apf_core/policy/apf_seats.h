@@ -33,6 +33,8 @@ typedef struct {
  * ties to the earlier level, so that the nominal seats add up exactly and each
  * level with shares has one. Returns false if total is too small for that, and
  * then leaves every level with no nominal seats and free to borrow.
+ *
+ * A borrowing limit is a percentage of the level's exact quota, rounded up.
  */
 bool apf_seats_divide(uint32_t total, apf_seats_t *const *levels, size_t count);
 
