@@ -222,7 +222,10 @@ apf_events_add_hint(const apf_events_t *events, char problem[APF_MESSAGE_BYTES])
     for (size_t i = 0; i < events->text_bytes && line <= events->line; i++) {
         apf_str_t rest = { events->text_bytes - i, events->text + i };
 
-        for (size_t j = 0; j < APF_COUNT(strays); j++) {
+        /* JSON may be indented with tabs, so they yield to the others. */
+        bool tabs_count = nearest == NULL || nearest == strays[0].name;
+
+        for (size_t j = tabs_count ? 0 : 1; j < APF_COUNT(strays); j++) {
             if ((indenting || !strays[j].starts_line)
                 && apf_str_starts_with(rest, strays[j].text))
             {

@@ -124,7 +124,7 @@ what_pasting_leaves_behind_is_named(void **state)
 {
     assert_refused("a:\n  b: c\n\td: e\n", "line 3 has a tab");
     assert_refused("```yaml\n" MANIFEST_LEVEL("a"), "line 1 has a Markdown");
-    assert_refused("// a\n{\n\"b\": 1}", "line 1 has a \"//\" comment");
+    assert_refused("// a\n{\n\t\"b\": 1}", "line 1 has a \"//\" comment");
     assert_refused("a:\u00a0b\nc: d\n", "line 1 has a no-break space");
 }
 
