@@ -185,7 +185,7 @@ apf_missing_fact_words(unsigned facts)
     }
 
     if (facts & APF_FACT_NO_DOT_SEGMENTS) {
-        return "a path with \".\" or \"..\" segments is never exempt";
+        return "a path with \".\" or \"..\" segments, or \"#\", is never exempt";
     }
 
     return "the request has a query or a body, or was respelled, rewritten or "

@@ -141,26 +141,28 @@ apf_kube_read_object(apf_kube_request_t *kube, apf_str_t path)
 
 
 static bool
-apf_kube_asks_to_watch(apf_request_t *request)
+apf_str_equal_caseless(apf_str_t text, apf_str_t lower_case)
 {
-    apf_str_t no = APF_STR("false");
-    apf_str_t value;
-
-    if (!apf_request_parameter(request, APF_STR("watch"), &value)) {
-        return false;
-    }
-
-    if (value.len != no.len) {
-        return !apf_str_equal(value, APF_STR("0"));
-    }
-
-    for (size_t i = 0; i < no.len; i++) {
-        if (apf_lower(value.data[i]) != no.data[i]) {
-            return true;
+    for (size_t i = 0; i < text.len && i < lower_case.len; i++) {
+        if (apf_lower(text.data[i]) != lower_case.data[i]) {
+            return false;
         }
     }
 
-    return false;
+    return text.len == lower_case.len;
+}
+
+
+/* Go folds Unicode's long s to "s", so that spelling is a list too. */
+static bool
+apf_kube_asks_to_watch(apf_request_t *request)
+{
+    apf_str_t value;
+
+    return apf_request_parameter(request, APF_STR("watch"), &value)
+           && !apf_str_equal(value, APF_STR("0"))
+           && !apf_str_equal_caseless(value, APF_STR("false"))
+           && !apf_str_equal_caseless(value, APF_STR("fal\305\277e"));
 }
 
 
@@ -251,6 +253,11 @@ apf_request_is_long_running(apf_request_t *request)
     if (!kube->is_resource) {
         return apf_str_starts_with(request->target.path,
             APF_STR("/debug/pprof/"));
+    }
+
+    /* As in "/watch/namespaces/a/pods/b/log". */
+    if (apf_str_equal(kube->verb, APF_STR("watch"))) {
+        return false;
     }
 
     return apf_str_equal(kube->verb, APF_STR("proxy"))

@@ -83,6 +83,12 @@ apf_request_parameter(apf_request_t *request, apf_str_t name, apf_str_t *value)
     while (query.len != 0) {
         apf_str_t pair = apf_str_cut(&query, '&');
 
+        if (pair.len < name.len
+            || (pair.data[0] != name.data[0] && pair.data[0] != '%'))
+        {
+            continue;
+        }
+
         /* A pair with a semicolon or a bad escape counts as absent. */
         if (apf_query_take_name(&pair, name) && !apf_str_holds(pair, ';')
             && apf_query_decode(request, pair, value))

@@ -125,19 +125,22 @@ apf_regex_compile(apf_regex_engine_t *engine, const apf_pattern_t *pattern,
 /*
  * PCRE2 takes a limit but does not tell how much of it was used. So a match is
  * charged its whole limit, which starts low and is raised only if it was hit.
+ * Length counts only then, or a long path would defeat many harmless patterns.
  */
 apf_verdict_t
 apf_regex_match(const apf_regex_t *regex, apf_str_t value, size_t *budget)
 {
     apf_regex_engine_t *engine = regex->engine;
     size_t              weight = 1 + value.len / APF_REGEX_BYTES_PER_STEP;
+    size_t              charge = APF_REGEX_FIRST_STEPS;
     int                 rc = PCRE2_ERROR_MATCHLIMIT;
 
     for (uint32_t steps = APF_REGEX_FIRST_STEPS;
-         rc == PCRE2_ERROR_MATCHLIMIT && steps * weight <= *budget;
+         rc == PCRE2_ERROR_MATCHLIMIT && charge <= *budget;
          steps *= APF_REGEX_STEPS_FACTOR)
     {
-        *budget -= steps * weight;
+        *budget -= charge;
+        charge = weight * steps * APF_REGEX_STEPS_FACTOR;
 
         (void) pcre2_set_match_limit(engine->context, steps);
         rc =

@@ -16,9 +16,9 @@ typedef struct {
 
 
 typedef struct {
-    apf_str_t path;         /* decoded and normalised */
-    apf_str_t query;        /* as sent, without the "?" */
-    bool      dot_segments; /* "." or ".." were removed from the path */
+    apf_str_t path;    /* decoded and normalised */
+    apf_str_t query;   /* as sent, without the "?" */
+    bool dot_segments; /* "." or "..", as nginx or a backend may see them */
 } apf_target_t;
 
 
@@ -73,7 +73,7 @@ bool apf_request_is_long_running(apf_request_t *request);
 
 /*
  * The first value of a query parameter, decoded as kube-apiserver decodes it.
- * Returns false if there is none.
+ * The name starts with a letter. Returns false if there is none.
  */
 bool apf_request_parameter(apf_request_t *request, apf_str_t name,
     apf_str_t *value);

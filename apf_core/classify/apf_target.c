@@ -39,6 +39,25 @@ apf_target_end_segment(apf_target_t *target)
 }
 
 
+/* Servlet containers read "/..;" as "/..", and Windows a backslash as "/". */
+static bool
+apf_path_hides_dot_segment(apf_str_t path)
+{
+    for (size_t i = 1; i + 1 < path.len; i++) {
+        apf_str_t rest = apf_str_skip(path, i + 2);
+
+        if (path.data[i] == '.' && path.data[i + 1] == '.'
+            && apf_str_holds(APF_STR("/\\"), path.data[i - 1])
+            && (rest.len == 0 || apf_str_holds(APF_STR("/\\;"), rest.data[0])))
+        {
+            return true;
+        }
+    }
+
+    return false;
+}
+
+
 bool
 apf_target_parse(apf_target_t *target, apf_str_t raw, char *buffer)
 {
@@ -55,8 +74,13 @@ apf_target_parse(apf_target_t *target, apf_str_t raw, char *buffer)
         return false;
     }
 
+    apf_str_t whole = raw;
+
     target->query = apf_str_cut(&raw, '#');
     raw = apf_str_cut(&target->query, '?');
+
+    /* nginx passes a fragment on, and a backend may take it for more path. */
+    target->dot_segments = raw.len < whole.len && whole.data[raw.len] == '#';
 
     for (size_t i = 1; i < raw.len; i++) {
         char c = raw.data[i];
@@ -81,5 +105,11 @@ apf_target_parse(apf_target_t *target, apf_str_t raw, char *buffer)
         }
     }
 
-    return apf_target_end_segment(target);
+    if (!apf_target_end_segment(target)) {
+        return false;
+    }
+
+    target->dot_segments |= apf_path_hides_dot_segment(target->path);
+
+    return true;
 }

@@ -5,12 +5,17 @@
 
 #define APF_TERMS_FIRST_SLOTS 4
 
+/* So few terms are told apart by length for less than a hash costs. */
+#define APF_TERMS_FEW_SLOTS 16
+
 
 /* The slot that holds the term, or the empty one where it belongs. */
 static inline __attribute__((always_inline)) apf_term_t **
 apf_terms_slot(const apf_terms_t *terms, apf_str_t text, bool is_prefix)
 {
-    for (uint64_t i = apf_hash(text, 0);; i++) {
+    bool few = terms->slot_mask < APF_TERMS_FEW_SLOTS;
+
+    for (uint64_t i = few ? text.len : apf_hash(text, 0);; i++) {
         apf_term_t **slot = &terms->slots[i & terms->slot_mask];
 
         if (*slot == NULL
@@ -82,7 +87,7 @@ apf_terms_note_prefix(apf_terms_t *terms, apf_arena_t *arena, apf_str_t text)
         terms->prefix_length_count++;
     }
 
-    lengths[i].last_bytes |= apf_terms_bit((unsigned char) text.data[last]);
+    lengths[i].samples |= apf_prefix_bit(text.data, last);
 
     return true;
 }

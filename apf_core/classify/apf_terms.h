@@ -1,8 +1,8 @@
 /*
  * A set of exact values and prefixes, searched by hashing.
  *
- * Most values are turned away by their length, or by the byte at which a prefix
- * would end, before any hash is computed. The set never changes once requests
+ * Most values are turned away by their length, or by two bytes of a would-be
+ * prefix, before any hash is computed. The set never changes once requests
  * arrive, so a caller cannot lengthen its chains.
  */
 
@@ -22,8 +22,8 @@ typedef struct {
 
 
 typedef struct {
-    size_t   last;       /* the offset of their last byte */
-    uint64_t last_bytes; /* by apf_terms_bit() */
+    size_t   last;    /* the offset of their last byte */
+    uint64_t samples; /* by apf_prefix_bit() */
 } apf_prefix_length_t;
 
 
@@ -61,6 +61,14 @@ apf_terms_bit(size_t number)
 }
 
 
+/* Prefixes tend to start and end alike, so the middle byte counts too. */
+static inline uint64_t
+apf_prefix_bit(const char *data, size_t last)
+{
+    return apf_terms_bit((unsigned char) (data[last] + data[last / 2]));
+}
+
+
 /* The term that is exactly this value, or NULL. */
 static inline apf_term_t *
 apf_terms_exact(const apf_terms_t *terms, apf_str_t value)
@@ -82,9 +90,7 @@ apf_terms_next_prefix(const apf_terms_t *terms, apf_str_t value, size_t *cursor)
             break;
         }
 
-        unsigned char last = (unsigned char) value.data[length.last];
-
-        if (length.last_bytes & apf_terms_bit(last)) {
+        if (length.samples & apf_prefix_bit(value.data, length.last)) {
             apf_str_t   head = { length.last + 1, value.data };
             apf_term_t *term = apf_terms_find(terms, head, true);
 

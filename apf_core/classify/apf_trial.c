@@ -1,7 +1,7 @@
 #include "classify/apf_trial.h"
 
 
-static apf_str_t
+static __attribute__((noinline)) apf_str_t
 apf_trial_join_resource(apf_trial_t *trial, const apf_kube_request_t *kube)
 {
     size_t len = kube->resource.len + 1 + kube->subresource.len;
