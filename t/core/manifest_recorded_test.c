@@ -3,8 +3,8 @@
  * kube-apiserver gave them.
  */
 
-#include "manifest/apf_yaml_mapping.h"
 #include "support/manifest_assert.h"
+#include "support/recording.h"
 
 
 #define HAND_FIELD  "spec.limited.limitResponse.queuing.handSize"
@@ -39,21 +39,8 @@ static const struct {
 };
 
 
-typedef struct {
-    char  *lines; /* those not yet replayed */
-    size_t count;
-} recording_t;
-
-
-static const apf_node_t *
-member(const apf_node_t *node, const char *key)
-{
-    const apf_entry_t *entry = apf_yaml_find(node, apf_str(key));
-
-    assert_non_null(entry);
-
-    return entry->value;
-}
+/* The text of the cases not yet replayed. */
+static char *lines;
 
 
 static void
@@ -71,8 +58,8 @@ drop_indexes(char *path)
 static bool
 is_blamed(const char *field, const apf_node_t *error)
 {
-    const char *theirs = member(error, "field")->text.data;
-    const char *reason = member(error, "reason")->text.data;
+    const char *theirs = recording_member(error, "field")->text.data;
+    const char *reason = recording_member(error, "reason")->text.data;
     char        ours[APF_MESSAGE_BYTES];
 
     (void) snprintf(ours, sizeof(ours), "%s", field);
@@ -156,45 +143,37 @@ check_accepted(const char *id, const char *outcome, const char *line)
 }
 
 
-static bool
-replay_case(const apf_node_t *root, void *data)
+static void
+replay_case(const apf_node_t *root)
 {
-    recording_t *recording = data;
-    const char  *line = strsep(&recording->lines, "\n");
-    const char  *id = member(root, "id")->text.data;
-    char *outcome = strdup(manifest_outcome(member(root, "manifest")->text));
+    const char *line = strsep(&lines, "\n");
+    const char *id = recording_member(root, "id")->text.data;
+    char       *outcome =
+        strdup(manifest_outcome(recording_member(root, "manifest")->text));
 
-    if (member(root, "accepted")->number != 0) {
+    if (recording_member(root, "accepted")->number != 0) {
         check_accepted(id, outcome, line);
 
     } else {
-        check_refused(id, outcome, member(root, "errors"));
+        check_refused(id, outcome, recording_member(root, "errors"));
     }
 
     free(outcome);
-    recording->count++;
-
-    return true;
 }
 
 
 static size_t
 replay(const char *path)
 {
-    apf_str_t    content = manifest_file(path);
-    char        *lines = strdup(content.data);
-    recording_t  recording = { lines, 0 };
-    apf_report_t report = { 0 };
+    char *content = (char *) manifest_file(path).data;
 
-    if (!apf_yaml_read(apf_str(path), content, replay_case, &recording,
-            &report)) {
-        fail_msg("%s", report.error);
-    }
+    lines = content;
 
-    free(lines);
-    free((void *) content.data);
+    size_t count = recording_replay(path, replay_case);
 
-    return recording.count;
+    free(content);
+
+    return count;
 }
 
 
