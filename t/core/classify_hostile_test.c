@@ -86,7 +86,7 @@ load_many(size_t count, const char *parameter, const char *more)
 static void
 patterns_share_one_budget(void **state)
 {
-    load_many(5000, "level=gold path=" BACKTRACKS, LEVELS);
+    load_many(5000, "level=gold path=" BACKTRACKS "|/", LEVELS);
 
     /* With a budget for each pattern, this would run into the time-out. */
     for (size_t i = 0; i < 200; i++) {
