@@ -54,10 +54,7 @@ apf_scheduler_reset(apf_scheduler_t *scheduler, uint64_t now_ns)
     scheduler->first_to_wake = NULL;
 
     memset(scheduler->owners, 0, scheduler->owner_count * sizeof(apf_owner_t));
-
-    if (scheduler->watched) {
-        memset(scheduler->watchers, 0, sizeof(scheduler->watchers));
-    }
+    memset(scheduler->watchers, 0, scheduler->topic_count * sizeof(uint32_t));
 
     for (uint32_t i = 0; i < scheduler->level_count; i++) {
         apf_level_reset(&scheduler->levels[i], now_ns);

@@ -167,7 +167,7 @@ typedef struct {
     /* These bound the part of each array below that has been touched. */
     uint32_t level_count;
     uint32_t owner_count;
-    bool     watched;
+    uint32_t topic_count;
 
     apf_owner_t *first_to_wake;
     apf_stats_t  stats;

@@ -414,7 +414,10 @@ apf_scheduler_stream(apf_scheduler_t *scheduler, apf_ticket_t *ticket,
 
     apf_ticket_finish(scheduler, ticket, false, now_ns);
 
-    scheduler->watched |= topic != 0;
+    if (topic >= scheduler->topic_count) {
+        scheduler->topic_count = topic + 1U;
+    }
+
     ticket->topic = topic;
     apf_ticket_enter(ticket, APF_TICKET_STREAMING);
 
