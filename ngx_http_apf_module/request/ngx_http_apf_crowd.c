@@ -1,0 +1,100 @@
+/*
+ * Keeping one worker's connections from running out.
+ *
+ * A zone's backlog bounds the waiters of all workers together, but the kernel
+ * may give most of a flood to one, and zones add up. A worker with no free
+ * connection could neither accept an exempt request nor reach the backend.
+ */
+
+#include "request/ngx_http_apf_request.h"
+
+
+/* One connection in so many stays free for new clients. */
+#define NGX_HTTP_APF_FREE_PARTS 8
+
+/* How many waiters are compared to find the one that gives way. */
+#define NGX_HTTP_APF_SAMPLE 32
+
+
+static bool
+ngx_http_apf_holds_connection(const ngx_http_apf_ctx_t *ctx)
+{
+    return ctx->request->http_version < NGX_HTTP_VERSION_20 && !ctx->dry_run;
+}
+
+
+/* Each waiter that gets a seat will need a second connection. */
+static bool
+ngx_http_apf_worker_is_crowded(const ngx_http_apf_zone_t *zone)
+{
+    return ngx_cycle->free_connection_n + ngx_cycle->reusable_connections_n
+           < ngx_cycle->connection_n / NGX_HTTP_APF_FREE_PARTS
+                 + ngx_min(zone->waiter_count, zone->policy.seats);
+}
+
+
+static ngx_http_apf_zone_t *
+ngx_http_apf_fullest_zone(ngx_http_apf_zone_t *fullest)
+{
+    ngx_uint_t            count;
+    ngx_http_apf_zone_t **zones =
+        ngx_http_apf_zones((ngx_cycle_t *) ngx_cycle, &count);
+
+    for (ngx_uint_t i = 0; i < count; i++) {
+        if (zones[i]->waiter_count > fullest->waiter_count) {
+            fullest = zones[i];
+        }
+    }
+
+    return fullest;
+}
+
+
+/* The sample starts with the newest waiter, and moves on with each call. */
+static ngx_http_apf_ctx_t *
+ngx_http_apf_pick_locked(ngx_http_apf_zone_t *zone)
+{
+    ngx_http_apf_ctx_t *victim = NULL;
+    uint64_t            worst = 0;
+
+    for (ngx_uint_t n = ngx_min(zone->waiter_count, NGX_HTTP_APF_SAMPLE); n;
+         n--) {
+        ngx_queue_t        *link = ngx_queue_head(&zone->waiters);
+        ngx_http_apf_ctx_t *ctx =
+            APF_CONTAINER(link, ngx_http_apf_wait_t, link)->ctx;
+
+        ngx_queue_remove(link);
+        ngx_queue_insert_tail(&zone->waiters, link);
+
+        if (ctx->decision.state == APF_TICKET_WAITING
+            && ngx_http_apf_holds_connection(ctx)
+            && apf_ticket_crowding(ctx->decision.ticket) > worst)
+        {
+            victim = ctx;
+            worst = apf_ticket_crowding(ctx->decision.ticket);
+        }
+    }
+
+    return victim;
+}
+
+
+void
+ngx_http_apf_spare_connections(ngx_http_apf_ctx_t *newcomer)
+{
+    if (!ngx_http_apf_worker_is_crowded(newcomer->zone)
+        || !ngx_http_apf_holds_connection(newcomer))
+    {
+        return;
+    }
+
+    ngx_http_apf_zone_t *zone = ngx_http_apf_fullest_zone(newcomer->zone);
+    uint64_t             now_ns = ngx_http_apf_lock(zone);
+    ngx_http_apf_ctx_t  *victim = ngx_http_apf_pick_locked(zone);
+
+    if (victim != NULL) {
+        ngx_http_apf_settle_locked(victim, APF_REASON_QUEUE_FULL, now_ns);
+    }
+
+    ngx_http_apf_unlock(zone, now_ns);
+}

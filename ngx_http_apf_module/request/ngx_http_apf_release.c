@@ -1,0 +1,87 @@
+/*
+ * Giving a ticket back, exactly once however the request ends.
+ */
+
+#include "request/ngx_http_apf_request.h"
+
+
+static void
+ngx_http_apf_cleanup(void *data)
+{
+    ngx_http_apf_release(data);
+}
+
+
+ngx_http_apf_ctx_t *
+ngx_http_apf_ctx_create(ngx_http_request_t *r)
+{
+    ngx_pool_cleanup_t *cleanup =
+        ngx_pool_cleanup_add(r->pool, sizeof(ngx_http_apf_ctx_t));
+    if (cleanup == NULL) {
+        return NULL;
+    }
+
+    cleanup->handler = ngx_http_apf_cleanup;
+    ngx_http_set_ctx(r, cleanup->data, ngx_http_apf_module);
+
+    return cleanup->data;
+}
+
+
+ngx_http_apf_ctx_t *
+ngx_http_apf_ctx_find(ngx_http_request_t *r)
+{
+    ngx_http_apf_ctx_t *ctx =
+        ngx_http_get_module_ctx(r->main, ngx_http_apf_module);
+
+    /* A redirect wipes the contexts of all modules. */
+    for (ngx_pool_cleanup_t *c = r->pool->cleanup; !ctx && c; c = c->next) {
+        if (c->handler == ngx_http_apf_cleanup) {
+            ctx = c->data;
+            ngx_http_set_ctx(r->main, ctx, ngx_http_apf_module);
+        }
+    }
+
+    return ctx;
+}
+
+
+void
+ngx_http_apf_release(ngx_http_apf_ctx_t *ctx)
+{
+    apf_ticket_t *ticket = ctx->decision.ticket;
+
+    ngx_http_apf_unhold(ctx);
+    ngx_http_apf_unpark(ctx);
+
+    if (ticket == NULL) {
+        return;
+    }
+
+    ctx->decision.ticket = NULL;
+
+    uint64_t now_ns = ngx_http_apf_lock(ctx->zone);
+
+    apf_scheduler_release(ctx->zone->scheduler, ticket,
+        ctx->request->connection->error, now_ns);
+    ngx_http_apf_unlock(ctx->zone, now_ns);
+}
+
+
+void
+ngx_http_apf_release_to_stream(ngx_http_apf_ctx_t *ctx)
+{
+    ngx_http_apf_unpark(ctx);
+
+    /* A dry run may have been refused meanwhile. */
+    if (ctx->decision.ticket == NULL) {
+        return;
+    }
+
+    uint64_t now_ns = ngx_http_apf_lock(ctx->zone);
+
+    ctx->streaming = true;
+    ctx->decision.ticket = apf_scheduler_stream(ctx->zone->scheduler,
+        ctx->decision.ticket, ctx->topic, now_ns);
+    ngx_http_apf_unlock(ctx->zone, now_ns);
+}

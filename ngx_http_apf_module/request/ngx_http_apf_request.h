@@ -1,0 +1,211 @@
+/*
+ * A request's passage, and the files that it passes through in order:
+ *
+ *     handler    chooses the zone, and calls each step up to "admit"
+ *     forward    tells the backend who calls
+ *     upload     reads the body first, so that a slow one holds no seat
+ *     describe   says who asks (identity) and for what, for the classifier
+ *     flow       says whose turn it waits for
+ *     size       decides how many seats it takes
+ *     admit      asks the scheduler, which says run, wait or refuse
+ *     wait       parks it until there is a decision
+ *     crowd      keeps waiters from using up a worker's connections
+ *     refuse     answers 429
+ *     reply      names the schema and level in the response header
+ *     hold       decides when the backend is done
+ *     release    gives the seats back
+ */
+
+#ifndef NGX_HTTP_APF_REQUEST_H
+#define NGX_HTTP_APF_REQUEST_H
+
+#include "zone/ngx_http_apf_zone.h"
+
+
+typedef struct ngx_http_apf_wait_s  ngx_http_apf_wait_t;
+typedef struct ngx_http_apf_burst_s ngx_http_apf_burst_t;
+
+
+/*
+ * What the module knows of a main request that it has classified. It is the
+ * data of a cleanup of the request's pool, which outlasts internal redirects
+ * and gives the ticket back if nothing else has.
+ */
+typedef struct {
+    ngx_http_request_t  *request;
+    ngx_http_apf_zone_t *zone;
+
+    const apf_schema_t *schema;
+    apf_str_t           user;           /* empty: anonymous */
+    apf_str_t           namespace_name; /* only for "flow=namespace" */
+    uint64_t            flow;
+
+    /* The latest. Its ticket is NULL once that has been given back. */
+    apf_decision_t decision;
+
+    ngx_http_apf_wait_t  *wait;  /* from parking until it goes on */
+    ngx_http_apf_burst_t *burst; /* while a watch sends its first events */
+
+    /* The upstream's own, while the module's stands in its place. */
+    void (*finalize_upstream)(ngx_http_request_t *r, ngx_int_t rc);
+
+    bool dry_run;
+    bool delayed;
+    bool streaming; /* its ticket holds no seats any more */
+
+    /* Only under "kubernetes=on". */
+    bool     watch;
+    bool     long_running;
+    uint16_t topic; /* see apf_scheduler_stream() */
+} ngx_http_apf_ctx_t;
+
+
+struct ngx_http_apf_wait_s {
+    ngx_event_t         event; /* timed for the deadline, posted when settled */
+    ngx_queue_t         link;  /* in the zone's waiters */
+    ngx_http_apf_ctx_t *ctx;
+};
+
+
+/* A request as the core sees it, with the way back for its callbacks. */
+typedef struct {
+    apf_request_t       core;
+    ngx_http_request_t *request;
+} ngx_http_apf_description_t;
+
+
+/* ngx_http_apf_handler.c */
+
+ngx_int_t ngx_http_apf_handler(ngx_http_request_t *r);
+
+
+/* ngx_http_apf_forward.c */
+
+/* NGX_OK, or the status with which to end the request. */
+ngx_int_t ngx_http_apf_forward_identity(ngx_http_request_t *r,
+    const ngx_http_apf_loc_conf_t                          *alcf);
+
+
+/* ngx_http_apf_upload.c */
+
+/* NGX_DECLINED if there is nothing to read; else the phase runs again after. */
+ngx_int_t ngx_http_apf_read_upload(ngx_http_request_t *r,
+    const ngx_http_apf_loc_conf_t *alcf, ngx_http_apf_ctx_t *ctx);
+
+
+/* ngx_http_apf_describe.c, ngx_http_apf_identity.c */
+
+ngx_int_t ngx_http_apf_describe(ngx_http_request_t *r,
+    const ngx_http_apf_loc_conf_t                  *alcf,
+    ngx_http_apf_description_t                     *description);
+
+ngx_int_t ngx_http_apf_identify(ngx_http_request_t *r,
+    const ngx_http_apf_loc_conf_t *alcf, apf_identity_t *identity);
+
+
+/* ngx_http_apf_flow.c */
+
+/* Sets the flow of a classified request. */
+void ngx_http_apf_find_flow(ngx_http_apf_ctx_t *ctx, apf_request_t *request);
+
+/* The flow as it may be shown. Its data is NULL when memory runs out. */
+apf_str_t ngx_http_apf_flow_name(const ngx_http_apf_ctx_t *ctx);
+
+
+/* ngx_http_apf_size.c */
+
+/* Returns the seats to ask for, and notes what kind of request it is. */
+uint32_t ngx_http_apf_size(ngx_http_apf_ctx_t *ctx,
+    const ngx_http_apf_loc_conf_t *alcf, apf_request_t *request);
+
+
+/* ngx_http_apf_admit.c */
+
+/* Returns as a phase handler does, but never NGX_OK. */
+ngx_int_t ngx_http_apf_admit(ngx_http_apf_ctx_t *ctx,
+    const ngx_http_apf_loc_conf_t               *alcf);
+
+
+/* ngx_http_apf_wait.c */
+
+ngx_int_t ngx_http_apf_park(ngx_http_apf_ctx_t *ctx);
+
+/* Forgets the wait, if there is one, and leaves the ticket to the caller. */
+void ngx_http_apf_unpark(ngx_http_apf_ctx_t *ctx);
+
+/* Ends the wait. The reason counts only if the ticket is still undecided. */
+void ngx_http_apf_settle_locked(ngx_http_apf_ctx_t *ctx, apf_reason_t reason,
+    uint64_t now_ns);
+
+/* Each arranges for this worker's decided requests to go on. */
+void ngx_http_apf_collect(ngx_event_t *ev);
+void ngx_http_apf_collect_locked(ngx_http_apf_zone_t *zone, uint64_t now_ns);
+
+
+/* ngx_http_apf_crowd.c */
+
+/* Call when a request has been parked. It, or another, may be refused. */
+void ngx_http_apf_spare_connections(ngx_http_apf_ctx_t *newcomer);
+
+
+/* ngx_http_apf_refuse.c */
+
+/* Logs and finalizes the request: NGX_DONE. In a dry run, NGX_DECLINED. */
+ngx_int_t ngx_http_apf_refuse(ngx_http_apf_ctx_t *ctx);
+
+
+/* ngx_http_apf_reply.c */
+
+void ngx_http_apf_reply_init(void);
+
+/* Both strings must live as long as the request. */
+ngx_table_elt_t *ngx_http_apf_add_header(ngx_list_t *headers, apf_str_t name,
+    apf_str_t value);
+
+
+/* ngx_http_apf_hold.c */
+
+/* Call with the response header, while the request has a ticket. */
+void ngx_http_apf_hold(ngx_http_apf_ctx_t *ctx);
+
+/* Undoes ngx_http_apf_hold(), and leaves the ticket to the caller. */
+void ngx_http_apf_unhold(ngx_http_apf_ctx_t *ctx);
+
+
+/* ngx_http_apf_release.c */
+
+ngx_http_apf_ctx_t *ngx_http_apf_ctx_create(ngx_http_request_t *r);
+
+/* The main request's, or NULL. */
+ngx_http_apf_ctx_t *ngx_http_apf_ctx_find(ngx_http_request_t *r);
+
+/* Gives the ticket back, if there still is one. */
+void ngx_http_apf_release(ngx_http_apf_ctx_t *ctx);
+
+/* Gives back the seats of a request that stays open. */
+void ngx_http_apf_release_to_stream(ngx_http_apf_ctx_t *ctx);
+
+
+/* ngx_http_apf_variables.c */
+
+ngx_int_t ngx_http_apf_add_variables(ngx_conf_t *cf);
+
+/* With control characters as %XX. Its data is NULL when memory runs out. */
+apf_str_t ngx_http_apf_printable(ngx_pool_t *pool, apf_str_t text);
+
+
+static ngx_inline bool
+ngx_http_apf_has_body(const ngx_http_request_t *r)
+{
+    return r->headers_in.content_length_n > 0 || r->headers_in.chunked;
+}
+
+
+static ngx_inline bool
+ngx_http_apf_is_control(char c)
+{
+    return (u_char) c < ' ' || c == '\x7f';
+}
+
+
+#endif /* NGX_HTTP_APF_REQUEST_H */

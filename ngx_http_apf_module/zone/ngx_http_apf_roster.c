@@ -1,0 +1,264 @@
+/*
+ * A worker holds a robust mutex for life. The kernel marks it when the worker
+ * ends, however it ends, and unlike a process id it is never another's.
+ *
+ * A bell is an eventfd that nobody reads and epoll watches for edges. An old
+ * worker cannot be given new descriptors, so the master makes a fixed set, and
+ * workers share one when there are too few.
+ */
+
+#include "zone/ngx_http_apf_roster.h"
+
+#include <pthread.h>
+#include <sys/eventfd.h>
+
+
+/* Raise this with any change to what workers share. */
+#ifndef NGX_HTTP_APF_LAYOUT
+#define NGX_HTTP_APF_LAYOUT 1
+#endif
+
+#define NGX_HTTP_APF_MAX_WORKER INT32_MAX
+
+_Static_assert(NGX_MAX_PROCESSES <= APF_MAX_OWNERS, "too many slots");
+
+
+typedef struct {
+    pthread_mutex_t               life;
+    _Atomic ngx_http_apf_worker_t worker;
+} ngx_http_apf_member_t;
+
+
+typedef struct {
+    ngx_fd_t              bells[NGX_HTTP_APF_BELLS];
+    ngx_http_apf_member_t members[NGX_MAX_PROCESSES];
+} ngx_http_apf_roster_t;
+
+
+ngx_http_apf_worker_t ngx_http_apf_self;
+
+static ngx_http_apf_roster_t *ngx_http_apf_roster; /* in a worker */
+
+
+ngx_shm_zone_t *
+ngx_http_apf_shared_memory_add(ngx_conf_t *cf, ngx_str_t name, size_t bytes)
+{
+    ngx_str_t full;
+
+    full.data = ngx_pnalloc(cf->pool,
+        sizeof("apf//") + 2 * NGX_SIZE_T_LEN + name.len + 1);
+    if (full.data == NULL) {
+        return NULL;
+    }
+
+    full.len = ngx_sprintf(full.data, "apf/%d.%uz/%V", NGX_HTTP_APF_LAYOUT,
+                   sizeof(apf_scheduler_t), &name)
+               - full.data;
+
+    /* This tag stays the same when the module is loaded from another file. */
+    return ngx_shared_memory_add(cf, &full, bytes, &ngx_http_module);
+}
+
+
+/* They outlive a roster, since old workers may, and so are made only once. */
+static ngx_int_t
+ngx_http_apf_make_bells(ngx_http_apf_roster_t *roster, ngx_log_t *log)
+{
+    static ngx_fd_t   bells[NGX_HTTP_APF_BELLS];
+    static ngx_uint_t made;
+
+    for (; made < NGX_HTTP_APF_BELLS; made++) {
+        bells[made] = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+
+        if (bells[made] == -1) {
+            ngx_log_error(NGX_LOG_EMERG, log, ngx_errno, "eventfd() failed");
+            return NGX_ERROR;
+        }
+    }
+
+    ngx_memcpy(roster->bells, bells, sizeof(bells));
+
+    return NGX_OK;
+}
+
+
+static ngx_int_t
+ngx_http_apf_make_lives(ngx_http_apf_roster_t *roster, ngx_log_t *log)
+{
+    pthread_mutexattr_t attributes;
+
+    (void) pthread_mutexattr_init(&attributes);
+    (void) pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+
+    ngx_err_t err =
+        pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+
+    for (ngx_uint_t i = 0; err == 0 && i < NGX_MAX_PROCESSES; i++) {
+        err = pthread_mutex_init(&roster->members[i].life, &attributes);
+    }
+
+    (void) pthread_mutexattr_destroy(&attributes);
+
+    if (err != 0) {
+        ngx_log_error(NGX_LOG_EMERG, log, err, "cannot make a robust mutex");
+        return NGX_ERROR;
+    }
+
+    return NGX_OK;
+}
+
+
+static ngx_int_t
+ngx_http_apf_roster_init(ngx_shm_zone_t *shm_zone, void *old)
+{
+    ngx_cycle_t     *cycle = shm_zone->data;
+    ngx_slab_pool_t *slab = (ngx_slab_pool_t *) shm_zone->shm.addr;
+
+    ngx_event_conf_t *ecf =
+        ngx_event_get_conf(cycle->conf_ctx, ngx_event_core_module);
+
+    if (ngx_strcmp(ecf->name, "epoll") != 0) {
+        ngx_log_error(NGX_LOG_EMERG, cycle->log, 0,
+            "\"apf_zone\" needs the \"epoll\" event method, not \"%s\"",
+            ecf->name);
+        return NGX_ERROR;
+    }
+
+    if (old != NULL) {
+        return NGX_OK;
+    }
+
+    slab->data = ngx_slab_calloc(slab, sizeof(ngx_http_apf_roster_t));
+
+    if (slab->data == NULL
+        || ngx_http_apf_make_bells(slab->data, cycle->log) != NGX_OK)
+    {
+        return NGX_ERROR;
+    }
+
+    return ngx_http_apf_make_lives(slab->data, cycle->log);
+}
+
+
+ngx_int_t
+ngx_http_apf_roster_declare(ngx_conf_t *cf)
+{
+    ngx_http_apf_main_conf_t *amcf =
+        ngx_http_conf_get_module_main_conf(cf, ngx_http_apf_module);
+
+    if (amcf->roster != NULL) {
+        return NGX_OK;
+    }
+
+    /* No zone has an empty name. */
+    amcf->roster =
+        ngx_http_apf_shared_memory_add(cf, (ngx_str_t) ngx_string(""),
+            sizeof(ngx_http_apf_roster_t) + 8 * ngx_pagesize);
+    if (amcf->roster == NULL) {
+        return NGX_ERROR;
+    }
+
+    amcf->roster->init = ngx_http_apf_roster_init;
+    amcf->roster->data = cf->cycle;
+
+    return NGX_OK;
+}
+
+
+static ngx_int_t
+ngx_http_apf_listen(ngx_fd_t bell, ngx_event_handler_pt handler, ngx_log_t *log)
+{
+    ngx_connection_t *c = ngx_get_connection(bell, log);
+    if (c == NULL) {
+        return NGX_ERROR;
+    }
+
+    c->read->handler = handler;
+    c->read->log = log;
+    c->write->log = log;
+
+    /* Like nginx's own channel, it stays open while the worker drains. */
+    c->read->channel = 1;
+
+    return ngx_add_event(c->read, NGX_READ_EVENT, NGX_CLEAR_EVENT);
+}
+
+
+ngx_int_t
+ngx_http_apf_roster_join(ngx_cycle_t *cycle, ngx_event_handler_pt handler)
+{
+    ngx_http_apf_main_conf_t *amcf =
+        ngx_http_cycle_get_module_main_conf(cycle, ngx_http_apf_module);
+
+    ngx_http_apf_roster_t *roster =
+        ((ngx_slab_pool_t *) amcf->roster->shm.addr)->data;
+    ngx_http_apf_member_t *member = &roster->members[ngx_process_slot];
+    ngx_http_apf_worker_t  self = member->worker + APF_MAX_OWNERS;
+
+    if (member->worker == 0 || self > NGX_HTTP_APF_MAX_WORKER) {
+        self = ngx_process_slot + APF_MAX_OWNERS;
+    }
+
+    /* First, or the slot's last worker would seem to be alive again. */
+    member->worker = self;
+
+    ngx_err_t err = pthread_mutex_lock(&member->life);
+
+    if (err == EOWNERDEAD) {
+        err = pthread_mutex_consistent(&member->life);
+    }
+
+    if (err != 0) {
+        ngx_log_error(NGX_LOG_EMERG, cycle->log, err,
+            "pthread_mutex_lock() failed");
+        return NGX_ERROR;
+    }
+
+    ngx_http_apf_roster = roster;
+    ngx_http_apf_self = self;
+
+    return ngx_http_apf_listen(
+        roster->bells[ngx_process_slot % NGX_HTTP_APF_BELLS], handler,
+        cycle->log);
+}
+
+
+/* While two ask at once, one may be told yes in error. It will ask again. */
+bool
+ngx_http_apf_is_alive(ngx_http_apf_worker_t worker)
+{
+    ngx_http_apf_member_t *member =
+        &ngx_http_apf_roster->members[ngx_http_apf_slot(worker)];
+
+    if (member->worker != worker) {
+        return false;
+    }
+
+    ngx_err_t err = pthread_mutex_trylock(&member->life);
+
+    if (err == EOWNERDEAD) {
+        err = pthread_mutex_consistent(&member->life);
+    }
+
+    if (err != 0) {
+        return true;
+    }
+
+    (void) pthread_mutex_unlock(&member->life);
+
+    return false;
+}
+
+
+void
+ngx_http_apf_ring(ngx_http_apf_bells_t bells)
+{
+    for (; bells != 0; bells &= bells - 1) {
+        ngx_fd_t bell = ngx_http_apf_roster->bells[__builtin_ctz(bells)];
+
+        if (eventfd_write(bell, 1) == -1) {
+            ngx_log_error(NGX_LOG_ALERT, ngx_cycle->log, ngx_errno,
+                "eventfd_write() failed");
+        }
+    }
+}

@@ -1,0 +1,64 @@
+/*
+ * The workers of one master, old and new: whether each is alive, and how to
+ * wake it. All zones use one roster, which has shared memory of its own.
+ */
+
+#ifndef NGX_HTTP_APF_ROSTER_H
+#define NGX_HTTP_APF_ROSTER_H
+
+#include "ngx_http_apf.h"
+
+#include "schedule/apf_records.h"
+
+#include <stdatomic.h>
+
+
+/*
+ * A worker's slot in the master's table, plus APF_MAX_OWNERS for each worker
+ * that has had that slot. Never 0, and the top bit is free.
+ */
+typedef uint32_t ngx_http_apf_worker_t;
+
+/* A set of bells, one bit each. */
+typedef uint32_t ngx_http_apf_bells_t;
+
+#define NGX_HTTP_APF_BELLS 32
+
+
+/* This process, once it has joined; otherwise 0. */
+extern ngx_http_apf_worker_t ngx_http_apf_self;
+
+
+/* Memory that a reload keeps, unless the code that it loads lays it out anew.
+ */
+ngx_shm_zone_t *ngx_http_apf_shared_memory_add(ngx_conf_t *cf, ngx_str_t name,
+    size_t bytes);
+
+ngx_int_t ngx_http_apf_roster_declare(ngx_conf_t *cf);
+
+/* The handler is called when this worker's bell rings, maybe for another. */
+ngx_int_t ngx_http_apf_roster_join(ngx_cycle_t *cycle,
+    ngx_event_handler_pt                        handler);
+
+/* Makes no system call. */
+bool ngx_http_apf_is_alive(ngx_http_apf_worker_t worker);
+
+void ngx_http_apf_ring(ngx_http_apf_bells_t bells);
+
+
+/* The scheduler knows a worker by its slot. */
+static ngx_inline uint16_t
+ngx_http_apf_slot(ngx_http_apf_worker_t worker)
+{
+    return worker % APF_MAX_OWNERS;
+}
+
+
+static ngx_inline ngx_http_apf_bells_t
+ngx_http_apf_bell(uint16_t slot)
+{
+    return UINT32_C(1) << slot % NGX_HTTP_APF_BELLS;
+}
+
+
+#endif /* NGX_HTTP_APF_ROSTER_H */
