@@ -83,8 +83,11 @@ apf_fair_charge(apf_queue_t *queue)
 {
     uint64_t contended_ns = queue->level->contended_ns;
 
-    queue->charge_ns += queue->seats * (contended_ns - queue->charged_until_ns);
-    queue->charged_until_ns = contended_ns;
+    if (queue->charged_until_ns != contended_ns) {
+        queue->charge_ns +=
+            queue->seats * (contended_ns - queue->charged_until_ns);
+        queue->charged_until_ns = contended_ns;
+    }
 }
 
 
@@ -146,7 +149,7 @@ apf_fair_enter(apf_queue_t *queue)
 }
 
 
-void
+APF_DETOUR void
 apf_fair_rank(apf_queue_t *queue)
 {
     apf_level_state_t *level = queue->level;
@@ -188,11 +191,32 @@ apf_fair_served(apf_queue_t *queue, uint32_t seats)
 }
 
 
+/*
+ * While requests are slow, the clock moves in long strides and may leave a
+ * waiting queue far behind. If that queue's requests are quick, it would shut
+ * out all newcomers until it had caught up. Its deposit explains a smaller lag.
+ */
+static APF_DETOUR void
+apf_fair_limit_credit(apf_queue_t *queue)
+{
+    const apf_level_state_t *level = queue->level;
+
+    uint64_t credit_ns = 2 * APF_DEPOSIT * level->typical_ns * queue->seats;
+
+    apf_fair_charge(queue);
+    queue->charge_ns = apf_later(queue->charge_ns, level->clock_ns - credit_ns);
+}
+
+
 void
 apf_fair_finished(const apf_ticket_t *ticket, bool abandoned, uint64_t now_ns)
 {
     apf_level_state_t *level = ticket->level;
     uint64_t           ran_ns = now_ns - ticket->started_ns;
+
+    if (ticket->queue->first != NULL) {
+        apf_fair_limit_credit(ticket->queue);
+    }
 
     /* The backend may work on, so hanging up early must not come cheap. */
     if (abandoned && ran_ns < level->typical_ns) {

@@ -149,6 +149,25 @@ narrow_requests_of_its_level_do_not_starve_a_wide_one(void **state)
 
 
 static void
+a_newcomer_takes_no_seat_that_is_being_gathered(void **state)
+{
+    sim_t *sim = sim_start(8, borrower_and_lender, 1);
+
+    sim_admit_many(sim, 7, (sim_ask_t) { 0 });
+    sim_admit(sim, (sim_ask_t) { .flow = 1, .run_ns = SIM_S(1) });
+
+    sim_request_t *wide = sim_admit(sim, (sim_ask_t) { .flow = 1, .seats = 2 });
+
+    end_one(sim);
+    sim_admit(sim, (sim_ask_t) { .flow = 2 });
+    assert_int_equal(sim->decision.state, APF_TICKET_WAITING);
+
+    end_one(sim);
+    assert_int_equal(wide->state, APF_TICKET_RUNNING);
+}
+
+
+static void
 narrow_borrowers_do_not_starve_a_wide_lender(void **state)
 {
     sim_crowd_t crowds[] = { { .flows = 10, .connections = 5, .run_ms = 20 },
@@ -232,6 +251,7 @@ main(void)
         cmocka_unit_test(a_level_without_shares_gets_only_unwanted_seats),
         cmocka_unit_test(a_level_that_can_never_run_refuses_at_once),
         cmocka_unit_test(narrow_requests_of_its_level_do_not_starve_a_wide_one),
+        cmocka_unit_test(a_newcomer_takes_no_seat_that_is_being_gathered),
         cmocka_unit_test(narrow_borrowers_do_not_starve_a_wide_lender),
         cmocka_unit_test(own_seats_do_not_wait_for_a_wide_claim),
         cmocka_unit_test(seats_gathered_for_a_request_that_leaves_are_used),

@@ -138,13 +138,8 @@ static void
 very_slow_requests_do_not_stall_a_quick_flow_later(void **state)
 {
     sim_crowd_t crowds[] = {
-        { .flows = 1,
-            .connections = 2,
-            .run_ms = 1500,
-            .from_ms = 100,
-            .until_ms = 300 },
-        { .flows = 1, .connections = 20, .run_ms = 1 },
-        { .flows = 3, .connections = 20, .run_ms = 1, .from_ms = 2400 },
+        { .flows = 1, .connections = 300, .run_ms = 5 },
+        { .flows = 1, .connections = 20, .run_ms = 1, .from_ms = 300 },
     };
     sim_t *sim = per_flow();
 
@@ -155,7 +150,8 @@ very_slow_requests_do_not_stall_a_quick_flow_later(void **state)
         sim_release(sim, slow, false);
     }
 
-    RUN(sim, crowds, 2300, 3000);
+    RUN(sim, crowds, 0, 1000);
+    assert_between(crowds[1].starts, 2000, 3000);
     assert_between(sim_delay_ms(&crowds[1], 1), 0, 50);
 }
 
@@ -271,6 +267,23 @@ flows_that_come_and_go_share_alike_while_there(void **state)
 
 
 static void
+hanging_up_costs_a_typical_request(void **state)
+{
+    sim_t         *sim = per_flow();
+    sim_request_t *first = sim_admit(sim, (sim_ask_t) { 0 });
+
+    sim_admit_many(sim, 7, (sim_ask_t) { 0 });
+    sim_admit(sim, (sim_ask_t) { .flow = 1 });
+
+    const apf_queue_t *queue = first->ticket->queue;
+    uint64_t           before_ns = queue->charge_ns;
+
+    sim_release(sim, first, true);
+    assert_int_equal(queue->charge_ns - before_ns, queue->level->typical_ns);
+}
+
+
+static void
 flow_seats_leave_room_for_newcomers(void **state)
 {
     sim_crowd_t crowds[] = { { .flows = 1, .connections = 30, .run_ms = 20000 },
@@ -333,6 +346,21 @@ shards_charge_slow_requests(void **state)
 
 
 static void
+flow_seats_hold_a_hog_of_a_sharded_level_to_half(void **state)
+{
+    sim_crowd_t crowds[] = {
+        { .flows = 1, .connections = 30, .run_ms = 20000, .from_ms = 1000 },
+        { .flows = 1, .connections = 30, .run_ms = 20 },
+    };
+    apf_queuing_t queuing = SIM_SHARDED;
+
+    queuing.flow_seats_percent = 100;
+    RUN(level_of(queuing), crowds, 2000, 10000);
+    assert_between(SHARE(crowds, 1), 0.47, 0.53);
+}
+
+
+static void
 shards_make_a_hog_repay(void **state)
 {
     sim_crowd_t crowds[] = {
@@ -366,11 +394,13 @@ main(void)
         cmocka_unit_test(more_flows_than_seats_share_alike),
         cmocka_unit_test(several_hogs_get_a_share_each),
         cmocka_unit_test(flows_that_come_and_go_share_alike_while_there),
+        cmocka_unit_test(hanging_up_costs_a_typical_request),
         cmocka_unit_test(flow_seats_leave_room_for_newcomers),
         cmocka_unit_test(shards_shield_quiet_callers_from_a_flood),
         cmocka_unit_test(shards_shield_most_quiet_calls_from_a_herd),
         cmocka_unit_test(shards_bound_what_connections_buy),
         cmocka_unit_test(shards_charge_slow_requests),
+        cmocka_unit_test(flow_seats_hold_a_hog_of_a_sharded_level_to_half),
         cmocka_unit_test(shards_make_a_hog_repay),
     };
 

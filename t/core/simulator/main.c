@@ -12,7 +12,13 @@
 #include <stdlib.h>
 
 
-#define SIM_DEFAULT_STEPS 300000
+/* Sanitized code has several times the instructions to step through. */
+#ifdef __SANITIZE_ADDRESS__
+#define SIM_DEFAULT_STEPS 40000
+#else
+#define SIM_DEFAULT_STEPS 200000
+#endif
+
 #define SIM_EPISODE_STEPS 5000
 
 /* So few that the zone fills. */

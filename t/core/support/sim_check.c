@@ -188,6 +188,26 @@ sim_check_queues(sim_t *sim, sim_census_t *census)
 
 
 static void
+sim_check_buckets(sim_t *sim)
+{
+    const apf_scheduler_t *scheduler = sim->scheduler;
+
+    uint32_t left = scheduler->queues.used;
+
+    for (size_t i = 0; i <= UINT64_MAX >> scheduler->bucket_shift; i++) {
+        for (apf_queue_t *queue = scheduler->buckets[i]; queue != NULL;
+             queue = queue->next)
+        {
+            sim_expect(sim, queue->level != NULL && left != 0);
+            left--;
+        }
+    }
+
+    sim_expect(sim, left == 0);
+}
+
+
+static void
 sim_check_series(sim_t *sim, const apf_series_t *series,
     const sim_gauges_t *gauges)
 {
@@ -294,6 +314,7 @@ sim_check(sim_t *sim)
                                + census.states[APF_TICKET_STREAMING]);
 
     sim_check_queues(sim, &census);
+    sim_check_buckets(sim);
     sim_check_stats(sim, &census);
     sim_check_owners(sim, &census);
     sim_check_promises(sim, census.levels,
