@@ -142,8 +142,8 @@ main(int argc, char **argv)
             .request = arrival,
             .flow = flow ^ flow >> 29,
             .seats = 1,
-            .details = { APF_STR("alice"), APF_STR("GET"),
-                APF_STR("/orders") } };
+            .details = { APF_STR("203.0.113.25"), APF_STR("GET"),
+                APF_STR("/v1/orders/12345") } };
 
         apf_scheduler_admit(bench.scheduler, arrival, 0, &decision);
         take_up(&bench, &decision);

@@ -161,7 +161,7 @@ apf_borrow_allows(const apf_scheduler_t *scheduler,
 }
 
 
-void
+APF_DETOUR void
 apf_borrow_claim(apf_scheduler_t *scheduler, apf_level_state_t *level)
 {
     apf_queue_t *queue = apf_fair_next(level);

@@ -11,6 +11,14 @@
 
 
 /*
+ * An entry point of the ordinary request takes in all that it calls, except for
+ * the detours that only contention, sharding or a refusal need.
+ */
+#define APF_FAST_PATH __attribute__((flatten))
+#define APF_DETOUR    __attribute__((noinline))
+
+
+/*
  * The compiler may move no store across this one, so whenever a process dies,
  * a state is backed by the fields that it needs.
  */

@@ -55,7 +55,7 @@ apf_queue_free(apf_scheduler_t *scheduler, apf_queue_t *queue)
 }
 
 
-static void
+static APF_DETOUR void
 apf_queue_forget_smallest_debt(apf_scheduler_t *scheduler,
     apf_level_state_t                          *level)
 {
@@ -113,7 +113,7 @@ apf_queue_is_lighter(const apf_queue_t *a, const apf_queue_t *b)
 
 
 /* The shard in the flow's hand that has the least waiting work. */
-static uint64_t
+static APF_DETOUR uint64_t
 apf_queue_pick_shard(const apf_scheduler_t *scheduler,
     const apf_level_state_t *level, uint64_t flow)
 {

@@ -42,7 +42,7 @@ apf_ticket_exempt(apf_scheduler_t *scheduler, apf_ticket_t *ticket,
 }
 
 
-void
+APF_DETOUR void
 apf_ticket_refuse(apf_scheduler_t *scheduler, apf_ticket_t *ticket,
     apf_reason_t reason, uint64_t now_ns)
 {
@@ -84,7 +84,7 @@ apf_ticket_leave_queue(apf_scheduler_t *scheduler, apf_ticket_t *ticket)
 }
 
 
-void
+APF_DETOUR void
 apf_dispatch(apf_scheduler_t *scheduler, uint64_t now_ns)
 {
     apf_ticket_t *ticket;
@@ -113,7 +113,7 @@ apf_ticket_refuse_waiter(apf_scheduler_t *scheduler, apf_ticket_t *ticket,
 }
 
 
-static void
+static APF_DETOUR void
 apf_ticket_wait(apf_scheduler_t *scheduler, apf_ticket_t *ticket,
     uint64_t now_ns)
 {
@@ -235,7 +235,7 @@ apf_ticket_hand_over(apf_scheduler_t *scheduler, apf_ticket_t *ticket,
 }
 
 
-static void
+static APF_DETOUR void
 apf_route_resolve(apf_scheduler_t *scheduler, apf_route_t *route)
 {
     apf_level_state_t *level = apf_scheduler_level(scheduler, route->level_id);
@@ -270,7 +270,7 @@ apf_ticket_fill(apf_scheduler_t *scheduler, apf_ticket_t *ticket,
 
 
 /* With no ticket to spare, the request is counted and answered at once. */
-static void
+static APF_DETOUR void
 apf_admit_without_ticket(apf_scheduler_t *scheduler,
     const apf_arrival_t *arrival, uint64_t now_ns, apf_decision_t *decision)
 {
@@ -292,7 +292,7 @@ apf_admit_without_ticket(apf_scheduler_t *scheduler,
 }
 
 
-void
+APF_FAST_PATH void
 apf_scheduler_admit(apf_scheduler_t *scheduler, const apf_arrival_t *arrival,
     uint64_t now_ns, apf_decision_t *decision)
 {
@@ -330,7 +330,7 @@ apf_scheduler_admit(apf_scheduler_t *scheduler, const apf_arrival_t *arrival,
 }
 
 
-static void
+static APF_DETOUR void
 apf_ticket_unpark(apf_scheduler_t *scheduler, apf_ticket_t *ticket,
     apf_reason_t reason, uint64_t now_ns)
 {
@@ -390,7 +390,7 @@ apf_ticket_finish(apf_scheduler_t *scheduler, apf_ticket_t *ticket,
 }
 
 
-void
+APF_FAST_PATH void
 apf_scheduler_release(apf_scheduler_t *scheduler, apf_ticket_t *ticket,
     bool abandoned, uint64_t now_ns)
 {
