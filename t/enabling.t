@@ -137,4 +137,4 @@ qr/\[error\].*"missing"/
     location = /t    { ssi on; ssi_types *; mirror /a; }
     location ~ ^/[ab] { proxy_pass http://$TEST_NGINX_BACKEND; }
 --- response_body eval
-"backend /t\nbackend /t\n\n"
+"backend /a\nbackend /b\n\n"

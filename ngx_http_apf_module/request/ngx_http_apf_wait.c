@@ -10,42 +10,6 @@
 #include "request/ngx_http_apf_request.h"
 
 
-static void ngx_http_apf_watchdog_handler(ngx_event_t *ev);
-
-
-/*
- * Nobody tells a worker that another has died with seats, or before it could
- * ring. So while requests wait here, this takes the lock now and then.
- */
-static ngx_connection_t ngx_http_apf_no_connection = { .fd = -1 };
-
-static ngx_event_t ngx_http_apf_watchdog = {
-    .handler = ngx_http_apf_watchdog_handler,
-    .data = &ngx_http_apf_no_connection,
-    .cancelable = 1,
-};
-
-static ngx_uint_t ngx_http_apf_waiter_count; /* in all zones */
-
-
-static void
-ngx_http_apf_watchdog_start(void)
-{
-    if (ngx_http_apf_waiter_count != 0 && !ngx_http_apf_watchdog.timer_set) {
-        ngx_http_apf_watchdog.log = ngx_cycle->log;
-        ngx_add_timer(&ngx_http_apf_watchdog, NGX_HTTP_APF_ROLL_CALL_MS);
-    }
-}
-
-
-static void
-ngx_http_apf_watchdog_handler(ngx_event_t *ev)
-{
-    ngx_http_apf_collect(ev);
-    ngx_http_apf_watchdog_start();
-}
-
-
 void
 ngx_http_apf_settle_locked(ngx_http_apf_ctx_t *ctx, apf_reason_t reason,
     uint64_t now_ns)
@@ -180,9 +144,6 @@ ngx_http_apf_park(ngx_http_apf_ctx_t *ctx)
 
     ngx_queue_insert_head(&zone->waiters, &wait->link);
     zone->waiter_count++;
-    ngx_http_apf_waiter_count++;
-
-    ngx_http_apf_watchdog_start();
 
     ngx_log_error(NGX_LOG_INFO, r->connection->log, 0,
         "apf queued request%s: level \"%*s\", schema \"%*s\"",
@@ -219,7 +180,6 @@ ngx_http_apf_unpark(ngx_http_apf_ctx_t *ctx)
 
     ngx_queue_remove(&wait->link);
     ctx->zone->waiter_count--;
-    ngx_http_apf_waiter_count--;
 
     ctx->wait = NULL;
 }
@@ -233,23 +193,5 @@ ngx_http_apf_collect_locked(ngx_http_apf_zone_t *zone, uint64_t now_ns)
 
     while ((ticket = apf_scheduler_decided(zone->scheduler, slot)) != NULL) {
         ngx_http_apf_settle_locked(ticket->request, APF_REASON_NONE, now_ns);
-    }
-}
-
-
-void
-ngx_http_apf_collect(ngx_event_t *ev)
-{
-    ngx_uint_t            count;
-    ngx_http_apf_zone_t **zones =
-        ngx_http_apf_zones((ngx_cycle_t *) ngx_cycle, &count);
-
-    for (ngx_uint_t i = 0; i < count; i++) {
-        if (zones[i]->waiter_count != 0) {
-            uint64_t now_ns = ngx_http_apf_lock(zones[i]);
-
-            ngx_http_apf_collect_locked(zones[i], now_ns);
-            ngx_http_apf_unlock(zones[i], now_ns);
-        }
     }
 }

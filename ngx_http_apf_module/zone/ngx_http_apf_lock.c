@@ -85,8 +85,8 @@ ngx_http_apf_now_ns(void)
 }
 
 
-__attribute__((noinline)) void
-ngx_http_apf_roll_call(ngx_http_apf_zone_t *zone, uint64_t now_ns)
+void
+ngx_http_apf_roll_call_locked(ngx_http_apf_zone_t *zone, uint64_t now_ns)
 {
     ngx_http_apf_shared_t *shared = zone->shared;
 
@@ -106,34 +106,34 @@ ngx_http_apf_roll_call(ngx_http_apf_zone_t *zone, uint64_t now_ns)
             shared->workers[slot] = 0;
         }
     }
+}
 
-    shared->next_roll_call_ns =
-        now_ns + NGX_HTTP_APF_ROLL_CALL_MS * APF_NS_PER_MS;
+
+static __attribute__((cold, noinline)) void
+ngx_http_apf_recover_locked(ngx_http_apf_zone_t *zone)
+{
+    uint64_t now_ns = ngx_http_apf_now_ns();
+
+    ngx_log_error(NGX_LOG_NOTICE, ngx_cycle->log, 0,
+        "apf zone \"%V\" takes its lock from a dead worker", &zone->name);
+
+    apf_scheduler_rebuild(zone->scheduler, now_ns);
+    ngx_http_apf_roll_call_locked(zone, now_ns);
 }
 
 
 uint64_t
 ngx_http_apf_lock(ngx_http_apf_zone_t *zone)
 {
-    ngx_http_apf_shared_t *shared = zone->shared;
+    _Atomic uint32_t *lock = &zone->shared->lock;
 
-    if (!ngx_http_apf_lock_swap(&shared->lock, 0, ngx_http_apf_self)
-        && ngx_http_apf_lock_contended(&shared->lock))
+    if (!ngx_http_apf_lock_swap(lock, 0, ngx_http_apf_self)
+        && ngx_http_apf_lock_contended(lock))
     {
-        ngx_log_error(NGX_LOG_NOTICE, ngx_cycle->log, 0,
-            "apf zone \"%V\" takes its lock from a dead worker", &zone->name);
-
-        apf_scheduler_rebuild(zone->scheduler, ngx_http_apf_now_ns());
-        shared->next_roll_call_ns = 0;
+        ngx_http_apf_recover_locked(zone);
     }
 
-    uint64_t now_ns = ngx_http_apf_now_ns();
-
-    if (now_ns >= shared->next_roll_call_ns) {
-        ngx_http_apf_roll_call(zone, now_ns);
-    }
-
-    return now_ns;
+    return ngx_http_apf_now_ns();
 }
 
 

@@ -86,7 +86,7 @@ ngx_http_apf_zone_join(ngx_http_apf_zone_t *zone)
     uint64_t               now_ns = ngx_http_apf_lock(zone);
 
     /* The last worker in this slot may have left tickets. */
-    ngx_http_apf_roll_call(zone, now_ns);
+    ngx_http_apf_roll_call_locked(zone, now_ns);
 
     shared->slot_count = ngx_max(shared->slot_count, slot + 1U);
     shared->workers[slot] = ngx_http_apf_self;
@@ -118,7 +118,9 @@ ngx_http_apf_zones_join(ngx_cycle_t *cycle)
         return NGX_OK;
     }
 
-    if (ngx_http_apf_roster_join(cycle, ngx_http_apf_collect) != NGX_OK) {
+    if (ngx_http_apf_roster_join(cycle) != NGX_OK
+        || ngx_http_apf_listen(cycle->log) != NGX_OK)
+    {
         return NGX_ERROR;
     }
 

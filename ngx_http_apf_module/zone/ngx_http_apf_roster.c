@@ -9,7 +9,6 @@
 
 #include "zone/ngx_http_apf_roster.h"
 
-#include <pthread.h>
 #include <sys/eventfd.h>
 
 
@@ -23,21 +22,8 @@
 _Static_assert(NGX_MAX_PROCESSES <= APF_MAX_OWNERS, "too many slots");
 
 
-typedef struct {
-    pthread_mutex_t               life;
-    _Atomic ngx_http_apf_worker_t worker;
-} ngx_http_apf_member_t;
-
-
-typedef struct {
-    ngx_fd_t              bells[NGX_HTTP_APF_BELLS];
-    ngx_http_apf_member_t members[NGX_MAX_PROCESSES];
-} ngx_http_apf_roster_t;
-
-
-ngx_http_apf_worker_t ngx_http_apf_self;
-
-static ngx_http_apf_roster_t *ngx_http_apf_roster; /* in a worker */
+ngx_http_apf_roster_t *ngx_http_apf_roster;
+ngx_http_apf_worker_t  ngx_http_apf_self;
 
 
 ngx_shm_zone_t *
@@ -165,27 +151,8 @@ ngx_http_apf_roster_declare(ngx_conf_t *cf)
 }
 
 
-static ngx_int_t
-ngx_http_apf_listen(ngx_fd_t bell, ngx_event_handler_pt handler, ngx_log_t *log)
-{
-    ngx_connection_t *c = ngx_get_connection(bell, log);
-    if (c == NULL) {
-        return NGX_ERROR;
-    }
-
-    c->read->handler = handler;
-    c->read->log = log;
-    c->write->log = log;
-
-    /* Like nginx's own channel, it stays open while the worker drains. */
-    c->read->channel = 1;
-
-    return ngx_add_event(c->read, NGX_READ_EVENT, NGX_CLEAR_EVENT);
-}
-
-
 ngx_int_t
-ngx_http_apf_roster_join(ngx_cycle_t *cycle, ngx_event_handler_pt handler)
+ngx_http_apf_roster_join(ngx_cycle_t *cycle)
 {
     ngx_http_apf_main_conf_t *amcf =
         ngx_http_cycle_get_module_main_conf(cycle, ngx_http_apf_module);
@@ -200,7 +167,7 @@ ngx_http_apf_roster_join(ngx_cycle_t *cycle, ngx_event_handler_pt handler)
     }
 
     /* First, or the slot's last worker would seem to be alive again. */
-    member->worker = self;
+    member->departed = member->worker;
 
     ngx_err_t err = pthread_mutex_lock(&member->life);
 
@@ -214,23 +181,24 @@ ngx_http_apf_roster_join(ngx_cycle_t *cycle, ngx_event_handler_pt handler)
         return NGX_ERROR;
     }
 
+    member->pid = ngx_pid;
+    member->worker = self;
+
     ngx_http_apf_roster = roster;
     ngx_http_apf_self = self;
 
-    return ngx_http_apf_listen(
-        roster->bells[ngx_process_slot % NGX_HTTP_APF_BELLS], handler,
-        cycle->log);
+    return NGX_OK;
 }
 
 
-/* While two ask at once, one may be told yes in error. It will ask again. */
+/* While two ask at once, one may be told yes in error; but none after a no. */
 bool
 ngx_http_apf_is_alive(ngx_http_apf_worker_t worker)
 {
     ngx_http_apf_member_t *member =
         &ngx_http_apf_roster->members[ngx_http_apf_slot(worker)];
 
-    if (member->worker != worker) {
+    if (member->worker != worker || member->departed == worker) {
         return false;
     }
 
@@ -244,9 +212,30 @@ ngx_http_apf_is_alive(ngx_http_apf_worker_t worker)
         return true;
     }
 
+    member->departed = worker;
     (void) pthread_mutex_unlock(&member->life);
 
     return false;
+}
+
+
+ngx_http_apf_worker_t
+ngx_http_apf_neighbour(ngx_pid_t *pid)
+{
+    for (ngx_uint_t i = 1; i < NGX_MAX_PROCESSES; i++) {
+        ngx_uint_t slot = (ngx_process_slot + i) % NGX_MAX_PROCESSES;
+
+        ngx_http_apf_member_t *member = &ngx_http_apf_roster->members[slot];
+        ngx_http_apf_worker_t  worker = member->worker;
+
+        *pid = member->pid;
+
+        if (worker != 0 && ngx_http_apf_is_alive(worker)) {
+            return worker;
+        }
+    }
+
+    return 0;
 }
 
 

@@ -10,6 +10,7 @@
 
 #include "schedule/apf_records.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 
@@ -25,8 +26,24 @@ typedef uint32_t ngx_http_apf_bells_t;
 #define NGX_HTTP_APF_BELLS 32
 
 
-/* This process, once it has joined; otherwise 0. */
-extern ngx_http_apf_worker_t ngx_http_apf_self;
+typedef struct {
+    pthread_mutex_t               life;
+    _Atomic ngx_http_apf_worker_t worker;   /* the slot's latest */
+    _Atomic ngx_http_apf_worker_t departed; /* the same, once known dead */
+    _Atomic ngx_pid_t             pid;
+} ngx_http_apf_member_t;
+
+
+typedef struct {
+    _Atomic uint32_t      changes; /* counts arrivals and departures */
+    ngx_fd_t              bells[NGX_HTTP_APF_BELLS];
+    ngx_http_apf_member_t members[NGX_MAX_PROCESSES];
+} ngx_http_apf_roster_t;
+
+
+/* Both are set once this process has joined. */
+extern ngx_http_apf_roster_t *ngx_http_apf_roster;
+extern ngx_http_apf_worker_t  ngx_http_apf_self;
 
 
 /* Memory that a reload keeps, unless the code that it loads lays it out anew.
@@ -36,12 +53,13 @@ ngx_shm_zone_t *ngx_http_apf_shared_memory_add(ngx_conf_t *cf, ngx_str_t name,
 
 ngx_int_t ngx_http_apf_roster_declare(ngx_conf_t *cf);
 
-/* The handler is called when this worker's bell rings, maybe for another. */
-ngx_int_t ngx_http_apf_roster_join(ngx_cycle_t *cycle,
-    ngx_event_handler_pt                        handler);
+ngx_int_t ngx_http_apf_roster_join(ngx_cycle_t *cycle);
 
 /* Makes no system call. */
 bool ngx_http_apf_is_alive(ngx_http_apf_worker_t worker);
+
+/* The next living worker after this one, round the slots; 0 if none. */
+ngx_http_apf_worker_t ngx_http_apf_neighbour(ngx_pid_t *pid);
 
 void ngx_http_apf_ring(ngx_http_apf_bells_t bells);
 

@@ -22,7 +22,6 @@
 /* The start of a zone's memory. */
 typedef struct {
     _Atomic uint32_t lock; /* see ngx_http_apf_lock.c */
-    uint64_t         next_roll_call_ns;
 
     uint64_t last_generation; /* the master's count of configurations */
     uint64_t generation;      /* the one that the scheduler has */
@@ -83,6 +82,12 @@ ngx_int_t ngx_http_apf_zones_join(ngx_cycle_t *cycle);
 void      ngx_http_apf_zones_leave(ngx_cycle_t *cycle);
 
 
+/* ngx_http_apf_listen.c */
+
+/* From now on this worker hears of decisions, and of other workers' deaths. */
+ngx_int_t ngx_http_apf_listen(ngx_log_t *log);
+
+
 /* ngx_http_apf_lock.c */
 
 /* Returns the time, in nanoseconds, to pass to the scheduler and to unlock. */
@@ -91,11 +96,8 @@ uint64_t ngx_http_apf_lock(ngx_http_apf_zone_t *zone);
 /* Also wakes whoever has tickets that were decided meanwhile. */
 void ngx_http_apf_unlock(ngx_http_apf_zone_t *zone, uint64_t now_ns);
 
-/* Frees what dead workers hold. The lock does this a few times a second. */
-void ngx_http_apf_roll_call(ngx_http_apf_zone_t *zone, uint64_t now_ns);
-
-
-#define NGX_HTTP_APF_ROLL_CALL_MS 250
+/* Frees what dead workers hold. */
+void ngx_http_apf_roll_call_locked(ngx_http_apf_zone_t *zone, uint64_t now_ns);
 
 
 #endif /* NGX_HTTP_APF_ZONE_H */
