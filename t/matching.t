@@ -14,6 +14,8 @@ my ($nginx, $backend) = start(
             apf_flowschema prefix  level=catch-all path=/prefix/*;
             apf_flowschema regex   level=catch-all "path=~^/id/\d{1,3}$";
             apf_flowschema anycase level=catch-all path=~*\.csv$;
+            apf_flowschema begins  level=catch-all path=~^/v\d/;
+            apf_flowschema whole   level=catch-all path=~/w\d;
             apf_flowschema reads   level=catch-all path=/doc method=get;
             apf_flowschema writes  level=catch-all path=/doc method=PUT,DELETE;
             apf_flowschema flagged level=catch-all if=$arg_flag;
@@ -79,15 +81,18 @@ subtest 'hosts and methods' => sub {
 };
 
 subtest 'paths' => sub {
-    gets 'exact',     'an exact path',        '/exact';
-    gets 'exact',     'whatever its query',   '/exact?a=b';
-    gets 'catch-all', 'but not one below',    '/exact/more';
-    gets 'prefix',    'a prefix',             '/prefix/a/b';
-    gets 'catch-all', 'less than it',         '/prefix';
-    gets 'regex',     'a regex with a comma', '/id/123';
-    gets 'catch-all', 'what it leaves out',   '/id/1234';
-    gets 'catch-all', '"$" is the very end',  '/id/123%0A';
-    gets 'anycase',   'a caseless regex',     '/report.CSV';
+    gets 'exact',     'an exact path',               '/exact';
+    gets 'exact',     'whatever its query',          '/exact?a=b';
+    gets 'catch-all', 'but not one below',           '/exact/more';
+    gets 'prefix',    'a prefix',                    '/prefix/a/b';
+    gets 'catch-all', 'less than it',                '/prefix';
+    gets 'regex',     'a regex with a comma',        '/id/123';
+    gets 'catch-all', 'what it leaves out',          '/id/1234';
+    gets 'catch-all', '"$" is the very end',         '/id/123%0A';
+    gets 'anycase',   'a caseless regex',            '/report.CSV';
+    gets 'begins',    'a regex anchored at one end', '/v1/more';
+    gets 'whole',     'one with no anchor',          '/w1';
+    gets 'catch-all', 'must match it all',           $_ for '/w1/more', '/a/w1';
     gets 'exact', "$_ is normalised", $_
         for '/%65xact', '//exact', '/a/../exact', 'http://localhost/exact';
 };
@@ -125,7 +130,8 @@ subtest 'exemptions' => sub {
     gets 'catch-all', 'not when rewritten', '/livez';
     gets 'free',      'an exempt prefix',   '/free/a';
     gets 'catch-all', "not by way of $_", $_
-        for '/costly/../free/a', '/costly/%2e%2e/free/a', '/free/./a';
+        for '/costly/../free/a', '/costly/%2e%2e/free/a', '/free/./a',
+        '/free/a\..\..\costly';
 };
 
 done_testing;

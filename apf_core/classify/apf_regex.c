@@ -1,5 +1,7 @@
 #include "classify/apf_regex.h"
 
+#include "policy/apf_text.h"
+
 #include <stdlib.h>
 
 #define PCRE2_CODE_UNIT_WIDTH 8
@@ -76,6 +78,23 @@ apf_regex_engine_free(apf_regex_engine_t *engine)
 }
 
 
+/* Whoever writes "^/api/" or "\.csv$" means it as in "location". */
+static bool
+apf_regex_has_own_anchor(apf_str_t text)
+{
+    size_t backslashes = 0;
+
+    while (backslashes + 2 <= text.len
+           && text.data[text.len - 2 - backslashes] == '\\')
+    {
+        backslashes++;
+    }
+
+    return apf_str_starts_with(text, APF_STR("^"))
+           || (apf_str_ends_in(text, '$') && backslashes % 2 == 0);
+}
+
+
 const apf_regex_t *
 apf_regex_compile(apf_regex_engine_t *engine, const apf_pattern_t *pattern,
     const apf_schema_t *schema, apf_report_t *report)
@@ -88,9 +107,13 @@ apf_regex_compile(apf_regex_engine_t *engine, const apf_pattern_t *pattern,
     }
 
     /* Without DOTALL, "%0A" in a path would slip past ".*". */
-    uint32_t options = PCRE2_ANCHORED | PCRE2_ENDANCHORED | PCRE2_DOTALL;
+    uint32_t options = PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY;
     int      error;
     size_t   offset;
+
+    if (!apf_regex_has_own_anchor(pattern->text)) {
+        options |= PCRE2_ANCHORED | PCRE2_ENDANCHORED;
+    }
 
     if (pattern->kind == APF_PATTERN_REGEX_CASELESS) {
         options |= PCRE2_CASELESS;

@@ -1,5 +1,6 @@
 /*
- * Whole-value regular expressions, which share one budget for each request.
+ * Regular expressions, which share one budget for each request. One with no
+ * anchor of its own must match the whole value.
  */
 
 #ifndef APF_REGEX_H

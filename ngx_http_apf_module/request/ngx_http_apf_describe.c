@@ -55,7 +55,8 @@ ngx_http_apf_client_target(ngx_http_request_t *r, apf_target_t *target)
 {
     apf_str_t raw = ngx_http_apf_from_ngx(r->unparsed_uri);
 
-    if (ngx_http_apf_path_is_plain(r)) {
+    /* nginx sees nothing in a backslash, but some backends see a slash. */
+    if (ngx_http_apf_path_is_plain(r) && !memchr(raw.data, '\\', raw.len)) {
         *target = (apf_target_t) { .path = raw, .query = APF_STR("") };
 
         if (r->args_start != NULL) {
