@@ -22,7 +22,8 @@ MODULE_SOURCES := $(sort $(shell find ngx_http_apf_module -name '*.c'))
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
-ifeq ($(MAKELEVEL),0)
+# With jobs, "make clean all" would do both at once.
+ifeq ($(MAKELEVEL)$(filter clean,$(MAKECMDGOALS)),0)
 MAKEFLAGS += --jobs=$(shell nproc)
 endif
 

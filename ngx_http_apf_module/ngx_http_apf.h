@@ -20,6 +20,7 @@ typedef struct ngx_http_apf_zone_s ngx_http_apf_zone_t;
 typedef struct {
     ngx_http_complex_value_t complex;
     ngx_int_t                index; /* of a lone variable, or NGX_ERROR */
+    apf_origin_t             origin;
 } ngx_http_apf_value_t;
 
 
@@ -73,6 +74,7 @@ typedef struct {
 typedef struct {
     ngx_array_t zones;      /* of ngx_http_apf_zone_t * */
     ngx_array_t references; /* of ngx_http_apf_reference_t * */
+    ngx_array_t values;     /* of ngx_http_apf_value_t * */
     ngx_array_t gateways;   /* of ngx_http_apf_gateway_t */
 
     ngx_shm_zone_t *roster;

@@ -7,6 +7,7 @@
  */
 
 #include "directives/ngx_http_apf_directives.h"
+#include "directives/ngx_http_apf_value.h"
 #include "request/ngx_http_apf_gateway.h"
 #include "request/ngx_http_apf_request.h"
 
@@ -209,6 +210,10 @@ ngx_http_apf_init(ngx_conf_t *cf)
     *handler = ngx_http_apf_handler;
 
     ngx_http_apf_reply_init();
+
+    if (ngx_http_apf_values_check(cf) != NGX_OK) {
+        return NGX_ERROR;
+    }
 
     return ngx_http_apf_gateways_init(cf);
 }

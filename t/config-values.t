@@ -70,7 +70,10 @@ subtest apf_priority_level => sub {
 subtest apf_flowschema => sub {
     refuses value_of($_), in_zone("apf_flowschema reports level=catch-all $_;")
         for qw(precedence=0 precedence=10001 precedence=first flow=clients
-        path=reports path=/a/*/b);
+        path=reports path=/a/*/b path=/a/./b path=/a//b* method=!GET
+        if=($arg_a) if=$arg_a&&$arg_b if=$arg_a>5 if=!$arg_a if=yes);
+    refuses 'nope', in_zone("apf_flowschema reports level=catch-all $_;")
+        for qw(flow=$nope flow=$host:$nope if=$nope);
     refuses $_->[0], in_zone("apf_flowschema reports level=catch-all $_->[1];")
         for [ '(unclosed', 'path=~(unclosed' ], [ 'user', 'user=' ],
         [ 'users', 'users=alice' ], [ 'level', 'level=exempt' ];
@@ -78,7 +81,8 @@ subtest apf_flowschema => sub {
 
     accepts in_zone("apf_flowschema reports level=catch-all $_;")
         for 'method=get', 'host=Shop.Example', '"user=alice, bob"',
-        'flow=${host}:$arg_key', 'precedence=10000 path=/a';
+        'flow=${host}:$arg_key', 'precedence=10000 path=/a', 'path=/.*',
+        'flow="client" precedence="5"';
 };
 
 subtest 'the other directives' => sub {

@@ -66,6 +66,37 @@ subtest 'more flooding flows than nginx has connections' => sub {
     is $backend->take->target, '/important/waiter', 'and that level can queue';
 };
 
+for my $h2 (0, 1) {
+    subtest "floods in two zones leave a worker connections, h2=$h2" => sub {
+        my ($nginx) = start(
+            http => <<~"END",
+                apf_zone a seats=2 max_wait=1h { $LEVELS }
+                apf_zone b seats=2 max_wait=1h { $LEVELS }
+                END
+            server => 'apf $arg_zone;'
+        );
+
+        $nginx->running("/flood?zone=$_") for qw(a b);
+
+        my @flood;
+
+        for my $i (1 .. 300) {
+            push @flood,
+                map { $nginx->request("/flood/$i?zone=$_", h2 => $h2) } qw(a b);
+            wait_until(
+                'a verdict on each',
+                sub {
+                    450 >= grep { !$_->is_over } @flood;
+                }
+            );
+        }
+
+        is status_of($nginx, '/important?zone=a'), 'PASSED',
+            'another level reaches the backend';
+        unlike $nginx->error_log, qr/\[alert\]/, 'and none ran out';
+    };
+}
+
 subtest 'at the backlog, the longest queue makes room' => sub {
     my ($nginx, $backend) = start(
         workers => 2,

@@ -19,6 +19,10 @@ my ($nginx, $backend) = start(
             apf_flowschema reads   level=catch-all path=/doc method=get;
             apf_flowschema writes  level=catch-all path=/doc method=PUT,DELETE;
             apf_flowschema flagged level=catch-all if=$arg_flag;
+            apf_flowschema quoted  level=catch-all if="$arg_quoted";
+            apf_flowschema typed   level=catch-all method=GET|POST
+                path=/a%20b, /second;
+            apf_flowschema domain  level=catch-all host=*.a.test,.b.test;
             apf_flowschema members level=catch-all path=/club
                 group=system:authenticated;
             apf_flowschema guests  level=catch-all path=/club
@@ -78,6 +82,18 @@ subtest 'hosts and methods' => sub {
     gets 'reads',     'GET covers HEAD',            '/doc', method => 'HEAD';
     gets 'writes',    'another method',             '/doc', method => 'DELETE';
     gets 'catch-all', 'every parameter must match', '/doc', method => 'POST';
+};
+
+subtest 'what people plainly mean' => sub {
+    gets 'quoted', 'a variable in quotes', '/?quoted=1';
+    gets 'typed', 'a bar, an escape and a space', $_,
+        method => 'POST'
+        for '/a%20b',
+        '/second';
+    gets 'domain', "$_ is within a wildcard", '/', host => $_
+        for qw(x.a.test x.y.a.test b.test x.b.test);
+    gets 'catch-all', "$_ is not", '/', host => $_
+        for qw(a.test xa.test xb.test x.bxtest);
 };
 
 subtest 'paths' => sub {

@@ -97,6 +97,17 @@ subtest 'another zone admits afresh' => sub {
     is $backend->peak, 2, 'and its own seats';
 };
 
+subtest 'a wait before a redirect still counts after it' => sub {
+    my ($nginx, $backend) = redirecting();
+    my $holder = $nginx->running('/holder');
+
+    $nginx->queued('/first');
+    $holder->respond;
+    redirect($backend->take('/first'), '/other');
+    $backend->take('/other')->respond;
+    is $nginx->logged('/first')->{apf_status}, 'DELAYED', 'in the log';
+};
+
 subtest 'a probe that is redirected is classified again' => sub {
     my ($nginx, $backend) = redirecting();
     my $holder = $nginx->running('/holder');

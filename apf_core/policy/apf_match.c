@@ -2,6 +2,8 @@
 
 #include "policy/apf_text.h"
 
+#include <stdio.h>
+
 
 const apf_str_t apf_field_names[APF_FIELD_COUNT] = {
     [APF_FIELD_USER] = APF_STR_INIT("user"),
@@ -14,23 +16,6 @@ const apf_str_t apf_field_names[APF_FIELD_COUNT] = {
     [APF_FIELD_RESOURCE] = APF_STR_INIT("resource"),
     [APF_FIELD_NAMESPACE] = APF_STR_INIT("namespace"),
 };
-
-
-/* nginx removes quotes around a whole parameter only, not after its "=". */
-static apf_str_t
-apf_unquote(apf_str_t text)
-{
-    if (text.len >= 2 && (text.data[0] == '"' || text.data[0] == '\'')) {
-        apf_str_t inner = { text.len - 2, text.data + 1 };
-
-        if (apf_str_ends_in(text, text.data[0])
-            && !apf_str_holds(inner, text.data[0])) {
-            return inner;
-        }
-    }
-
-    return text;
-}
 
 
 /* The offset of the "]" that closes the character class at the front. */
@@ -60,18 +45,24 @@ apf_regex_class_end(apf_str_t text)
 }
 
 
-/* Takes the text up to a comma that is neither escaped nor in brackets. */
+/*
+ * Takes the text up to a comma that is neither escaped nor in brackets. In a
+ * field whose values never hold a "|", that is meant as a comma too.
+ */
 static apf_str_t
-apf_cut_alternative(apf_str_t *list)
+apf_cut_alternative(apf_field_t field, apf_str_t *list)
 {
     apf_str_t text = apf_str_trim(*list);
     bool      regex = apf_str_starts_with(text, APF_STR("~"));
     size_t    depth = 0;
 
+    bool at_bars = !regex && field != APF_FIELD_USER && field != APF_FIELD_GROUP
+                   && field != APF_FIELD_PATH;
+
     for (size_t i = 0; i < text.len; i++) {
         char c = text.data[i];
 
-        if (c == ',' && depth == 0) {
+        if ((c == ',' && depth == 0) || (c == '|' && at_bars)) {
             *list = apf_str_skip(text, i + 1);
             return apf_str_trim(apf_str_head(text, i));
         }
@@ -97,15 +88,23 @@ apf_cut_alternative(apf_str_t *list)
 
 
 static bool
-apf_path_holds_empty_segment(apf_str_t path)
+apf_path_is_normal(apf_pattern_t pattern)
 {
-    for (size_t i = 1; i < path.len; i++) {
-        if (path.data[i - 1] == '/' && path.data[i] == '/') {
-            return true;
+    apf_str_t rest = apf_str_skip(pattern.text, 1);
+
+    while (rest.len != 0) {
+        bool      last = !apf_str_holds(rest, '/');
+        apf_str_t segment = apf_str_cut(&rest, '/');
+
+        /* The end of a prefix may be only the start of a segment. */
+        if ((!last || pattern.kind == APF_PATTERN_EXACT)
+            && apf_str_starts_with(APF_STR(".."), segment))
+        {
+            return false;
         }
     }
 
-    return false;
+    return true;
 }
 
 
@@ -127,6 +126,10 @@ apf_literal_fault(apf_field_t field, apf_pattern_t pattern)
         return "\"*\" may only come last; use a \"~\" regular expression";
     }
 
+    if (text.data[0] == '!') {
+        return "there is no \"!\"; give the exception an earlier schema";
+    }
+
     if (text.data[0] == '$') {
         return "variables work only in \"if=\" and \"flow=\"";
     }
@@ -140,8 +143,9 @@ apf_literal_fault(apf_field_t field, apf_pattern_t pattern)
             return "a path has no query; test arguments with \"if=\"";
         }
 
-        if (apf_path_holds_empty_segment(text)) {
-            return "paths are compared after \"//\" is merged into \"/\"";
+        if (!apf_path_is_normal(pattern)) {
+            return "paths are compared after \"//\", \"/./\" and \"/../\" are "
+                   "resolved";
         }
     }
 
@@ -184,7 +188,13 @@ apf_literal_respell(apf_field_t field, apf_pattern_t pattern, char *out)
             continue;
         }
 
-        if (field == APF_FIELD_METHOD) {
+        if (field == APF_FIELD_PATH && c == '%'
+            && apf_hex_byte(apf_str_skip(text, i + 1)) > 0)
+        {
+            c = (char) apf_hex_byte(apf_str_skip(text, i + 1));
+            i += 2;
+
+        } else if (field == APF_FIELD_METHOD) {
             c = apf_upper(c);
 
         } else if (field == APF_FIELD_HOST || field == APF_FIELD_VERB) {
@@ -225,10 +235,37 @@ apf_pattern_read(apf_field_t field, apf_str_t text)
 }
 
 
+/* Respells "*.example.com" and ".example.com" as "server_name" reads them. */
+static apf_str_t
+apf_host_wildcard(apf_str_t text, char *out, size_t out_bytes)
+{
+    bool      star = apf_str_starts_with(text, APF_STR("*."));
+    apf_str_t domain = apf_str_skip(text, star ? 2 : 1);
+
+    if ((!star && !apf_str_starts_with(text, APF_STR(".")))
+        || apf_literal_fault(APF_FIELD_HOST,
+            (apf_pattern_t) { APF_PATTERN_EXACT, domain }))
+    {
+        return text;
+    }
+
+    int len = snprintf(out, out_bytes, "~%s\\Q%.*s\\E",
+        star ? ".+\\." : "(.+\\.)?", APF_STR_ARG(domain));
+
+    return (size_t) len < out_bytes ? apf_str(out) : text;
+}
+
+
 static bool
 apf_match_add_one(apf_policy_t *policy, apf_schema_t *schema, apf_field_t field,
     apf_str_t text, apf_origin_t origin, apf_report_t *report)
 {
+    char respelt[2 * APF_MAX_NAME_BYTES];
+
+    if (field == APF_FIELD_HOST) {
+        text = apf_host_wildcard(text, respelt, sizeof(respelt));
+    }
+
     apf_patterns_t *patterns = &schema->match->fields[field];
     apf_pattern_t   pattern = apf_pattern_read(field, text);
     const char     *fault = NULL;
@@ -279,7 +316,7 @@ apf_match_add(apf_policy_t *policy, apf_schema_t *schema, apf_field_t field,
     size_t    count = schema->match->fields[field].count;
 
     while (list.len != 0) {
-        apf_str_t text = apf_cut_alternative(&list);
+        apf_str_t text = apf_cut_alternative(field, &list);
 
         if (text.len != 0
             && !apf_match_add_one(policy, schema, field, apf_unquote(text),

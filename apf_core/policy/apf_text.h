@@ -119,4 +119,21 @@ apf_hex_byte(apf_str_t text)
 }
 
 
+/* nginx removes quotes around a whole parameter only, not after its "=". */
+static inline apf_str_t
+apf_unquote(apf_str_t text)
+{
+    if (text.len >= 2 && (text.data[0] == '"' || text.data[0] == '\'')) {
+        apf_str_t inner = { text.len - 2, text.data + 1 };
+
+        if (apf_str_ends_in(text, text.data[0])
+            && !apf_str_holds(inner, text.data[0])) {
+            return inner;
+        }
+    }
+
+    return text;
+}
+
+
 #endif /* APF_TEXT_H */

@@ -1,49 +1,58 @@
 #include "directives/ngx_http_apf_parameter.h"
 
+#include "policy/apf_text.h"
 
-static char *
-ngx_http_apf_read_parameter(ngx_conf_t *cf, ngx_str_t argument,
-    const ngx_http_apf_parameter_t *table, void *target, uint32_t *given)
+
+static const ngx_http_apf_parameter_t *
+ngx_http_apf_find_parameter(const ngx_http_apf_parameter_t *table,
+    ngx_str_t                                               argument)
 {
-    u_char *last = argument.data + argument.len;
-    u_char *equals = ngx_strlchr(argument.data, last, '=');
+    apf_str_t rest = ngx_http_apf_from_ngx(argument);
+    apf_str_t name = apf_str_cut(&rest, '=');
 
-    ngx_str_t name = { (equals ? equals : last) - argument.data,
-        argument.data };
-
-    const ngx_http_apf_parameter_t *parameter = table;
-
-    while (!ngx_http_apf_is(name, (char *) parameter->name.data)) {
-        if ((++parameter)->name.len == 0) {
-            return ngx_http_apf_conf_error(cf, "unknown parameter \"%V\"",
-                &argument);
+    for (; table->name.len != 0; table++) {
+        if (apf_str_equal(name, ngx_http_apf_from_ngx(table->name))) {
+            return table;
         }
     }
 
-    uint32_t bit = UINT32_C(1) << (parameter - table);
+    return NULL;
+}
 
-    if ((*given & bit) && !parameter->repeats) {
-        return ngx_http_apf_conf_error(cf, "duplicate parameter \"%V\"",
+
+static char *
+ngx_http_apf_store(ngx_conf_t *cf, const ngx_http_apf_parameter_t *parameter,
+    ngx_str_t value, void *target)
+{
+    return parameter->set(cf, parameter,
+        ngx_http_apf_to_ngx(apf_unquote(ngx_http_apf_from_ngx(value))),
+        (char *) target + parameter->offset);
+}
+
+
+static char *
+ngx_http_apf_read_parameter(ngx_conf_t *cf,
+    const ngx_http_apf_parameter_t *parameter, ngx_str_t argument, void *target)
+{
+    size_t name_len = parameter->name.len;
+
+    if (parameter->set == NULL) {
+        return argument.len == name_len
+                   ? NGX_CONF_OK
+                   : ngx_http_apf_conf_error(cf,
+                       "parameter \"%V\" takes no value", &argument);
+    }
+
+    if (argument.len == name_len) {
+        return ngx_http_apf_conf_error(cf,
+            "parameter \"%V\" needs \"=\" and a value, with no space between",
             &argument);
     }
 
-    *given |= bit;
-
-    if (parameter->set == NULL) {
-        return equals == NULL ? NGX_CONF_OK
-                              : ngx_http_apf_conf_error(cf,
-                                  "parameter \"%V\" takes no value", &argument);
-    }
-
-    if (equals == NULL) {
-        return ngx_http_apf_conf_error(cf,
-            "parameter \"%V\" needs \"=\" and a value, with no space between",
-            &name);
-    }
-
-    return parameter->set(cf, parameter,
-        (ngx_str_t) { last - equals - 1, equals + 1 },
-        (char *) target + parameter->offset);
+    return ngx_http_apf_store(cf, parameter,
+        (ngx_str_t) { argument.len - name_len - 1,
+            argument.data + name_len + 1 },
+        target);
 }
 
 
@@ -51,19 +60,43 @@ char *
 ngx_http_apf_read_parameters(ngx_conf_t *cf,
     const ngx_http_apf_parameter_t *table, void *target, uint32_t *given)
 {
-    ngx_str_t *arguments = cf->args->elts;
+    ngx_str_t                      *arguments = cf->args->elts;
+    const ngx_http_apf_parameter_t *last = NULL;
+    char                           *rv = NGX_CONF_OK;
 
     *given = 0;
 
-    for (ngx_uint_t i = 2; i < cf->args->nelts; i++) {
-        if (ngx_http_apf_read_parameter(cf, arguments[i], table, target, given)
-            != NGX_CONF_OK)
+    for (ngx_uint_t i = 2; rv == NGX_CONF_OK && i < cf->args->nelts; i++) {
+        const ngx_http_apf_parameter_t *parameter =
+            ngx_http_apf_find_parameter(table, arguments[i]);
+
+        /* A list may go on after a comma and a space. */
+        if (parameter == NULL && last != NULL && last->repeats
+            && apf_str_ends_in(ngx_http_apf_from_ngx(arguments[i - 1]), ',')
+            && !apf_str_holds(ngx_http_apf_from_ngx(arguments[i]), '='))
         {
-            return NGX_CONF_ERROR;
+            rv = ngx_http_apf_store(cf, last, arguments[i], target);
+            continue;
         }
+
+        if (parameter == NULL) {
+            return ngx_http_apf_conf_error(cf, "unknown parameter \"%V\"",
+                &arguments[i]);
+        }
+
+        uint32_t bit = UINT32_C(1) << (parameter - table);
+
+        if ((*given & bit) && !parameter->repeats) {
+            return ngx_http_apf_conf_error(cf, "duplicate parameter \"%V\"",
+                &arguments[i]);
+        }
+
+        *given |= bit;
+        last = parameter;
+        rv = ngx_http_apf_read_parameter(cf, parameter, arguments[i], target);
     }
 
-    return NGX_CONF_OK;
+    return rv;
 }
 
 

@@ -8,6 +8,7 @@
 
 #include "classify/apf_identity.h"
 #include "policy/apf_match.h"
+#include "policy/apf_text.h"
 
 
 typedef struct {
@@ -118,10 +119,7 @@ ngx_http_apf_add_condition(ngx_conf_t *cf, ngx_http_apf_schema_draft_t *draft,
     apf_match_t *match = draft->schema->match;
 
     /* Any other text would make it true for every request. */
-    if (!ngx_http_apf_has_variables(source)
-        || ngx_strlchr(source.data, source.data + source.len, '=') != NULL
-        || source.data[0] == '!')
-    {
+    if (!ngx_http_apf_is_only_variables(source)) {
         return ngx_http_apf_conf_error(cf,
             "invalid if \"%V\": it must be a variable, and \"map\" can compare "
             "or negate one",
@@ -158,7 +156,7 @@ ngx_http_apf_add_conditions(ngx_conf_t *cf,
 
     for (size_t i = 0; i < count; i++) {
         if (ngx_http_apf_add_condition(cf, field,
-                ngx_http_apf_to_ngx(sources[i]))
+                ngx_http_apf_to_ngx(apf_unquote(sources[i])))
             != NGX_CONF_OK)
         {
             return NGX_CONF_ERROR;

@@ -11,6 +11,11 @@
 ngx_http_apf_value_t *ngx_http_apf_value_compile(ngx_conf_t *cf,
     ngx_str_t                                                source);
 
+/* nginx would report an unknown variable later, without saying where. */
+ngx_int_t ngx_http_apf_values_check(ngx_conf_t *cf);
+
+bool ngx_http_apf_is_only_variables(ngx_str_t source);
+
 
 static ngx_inline bool
 ngx_http_apf_has_variables(ngx_str_t source)

@@ -45,6 +45,7 @@ ngx_http_apf_create_main_conf(ngx_conf_t *cf)
 
     if (amcf == NULL
         || ngx_array_init(&amcf->zones, cf->pool, 4, sizeof(void *)) != NGX_OK
+        || ngx_array_init(&amcf->values, cf->pool, 4, sizeof(void *)) != NGX_OK
         || ngx_array_init(&amcf->references, cf->pool, 4, sizeof(void *))
                != NGX_OK)
     {

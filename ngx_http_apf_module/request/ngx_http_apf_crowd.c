@@ -16,13 +16,6 @@
 #define NGX_HTTP_APF_SAMPLE 32
 
 
-static bool
-ngx_http_apf_holds_connection(const ngx_http_apf_ctx_t *ctx)
-{
-    return ctx->request->http_version < NGX_HTTP_VERSION_20 && !ctx->dry_run;
-}
-
-
 /* Each waiter that gets a seat will need a second connection. */
 static bool
 ngx_http_apf_worker_is_crowded(const ngx_http_apf_zone_t *zone)
@@ -66,8 +59,7 @@ ngx_http_apf_pick_locked(ngx_http_apf_zone_t *zone)
         ngx_queue_remove(link);
         ngx_queue_insert_tail(&zone->waiters, link);
 
-        if (ctx->decision.state == APF_TICKET_WAITING
-            && ngx_http_apf_holds_connection(ctx)
+        if (ctx->decision.state == APF_TICKET_WAITING && !ctx->dry_run
             && apf_ticket_crowding(ctx->decision.ticket) > worst)
         {
             victim = ctx;
@@ -82,18 +74,25 @@ ngx_http_apf_pick_locked(ngx_http_apf_zone_t *zone)
 void
 ngx_http_apf_spare_connections(ngx_http_apf_ctx_t *newcomer)
 {
-    if (!ngx_http_apf_worker_is_crowded(newcomer->zone)
-        || !ngx_http_apf_holds_connection(newcomer))
-    {
+    if (!ngx_http_apf_worker_is_crowded(newcomer->zone)) {
         return;
     }
 
     ngx_http_apf_zone_t *zone = ngx_http_apf_fullest_zone(newcomer->zone);
     uint64_t             now_ns = ngx_http_apf_lock(zone);
-    ngx_http_apf_ctx_t  *victim = ngx_http_apf_pick_locked(zone);
 
-    if (victim != NULL) {
+    /* Refusing one stream may free no connection, so their number must fall. */
+    for (int refused = 0; refused < 2; refused++) {
+        ngx_http_apf_ctx_t *victim = ngx_http_apf_pick_locked(zone);
+        if (victim == NULL) {
+            break;
+        }
+
         ngx_http_apf_settle_locked(victim, APF_REASON_QUEUE_FULL, now_ns);
+
+        if (victim->request->http_version < NGX_HTTP_VERSION_20) {
+            break;
+        }
     }
 
     ngx_http_apf_unlock(zone, now_ns);

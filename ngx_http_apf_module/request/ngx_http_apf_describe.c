@@ -55,6 +55,13 @@ ngx_http_apf_client_target(ngx_http_request_t *r, apf_target_t *target)
 {
     apf_str_t raw = ngx_http_apf_from_ngx(r->unparsed_uri);
 
+    /* The error page of a request line that could not be read. */
+    if (raw.len == 0) {
+        *target = (apf_target_t) { ngx_http_apf_from_ngx(r->uri), APF_STR(""),
+            .dot_segments = true };
+        return NGX_OK;
+    }
+
     /* nginx sees nothing in a backslash, but some backends see a slash. */
     if (ngx_http_apf_path_is_plain(r) && !memchr(raw.data, '\\', raw.len)) {
         *target = (apf_target_t) { .path = raw, .query = APF_STR("") };

@@ -56,6 +56,14 @@ ngx_http_apf_is_admitted(const ngx_http_apf_ctx_t *ctx,
 }
 
 
+/* If it leads on to a backend after all, that is another redirect. */
+static bool
+ngx_http_apf_is_static_error_page(const ngx_http_request_t *r)
+{
+    return r->content_handler == NULL && (r->error_page || r->err_status);
+}
+
+
 ngx_int_t
 ngx_http_apf_handler(ngx_http_request_t *r)
 {
@@ -95,7 +103,7 @@ ngx_http_apf_handler(ngx_http_request_t *r)
         ngx_http_apf_release(ctx);
     }
 
-    if (zone == NULL) {
+    if (zone == NULL || ngx_http_apf_is_static_error_page(r)) {
         return NGX_DECLINED;
     }
 
@@ -105,14 +113,22 @@ ngx_http_apf_handler(ngx_http_request_t *r)
         return rc;
     }
 
-    if (ctx == NULL && (ctx = ngx_http_apf_ctx_create(r)) == NULL) {
-        return NGX_HTTP_INTERNAL_SERVER_ERROR;
+    uint64_t earlier_wait_ns =
+        ctx ? ctx->earlier_wait_ns + ctx->decision.waited_ns : 0;
+
+    if (ctx == NULL) {
+        ctx = ngx_http_apf_ctx_create(r);
+        if (ctx == NULL) {
+            return NGX_HTTP_INTERNAL_SERVER_ERROR;
+        }
     }
 
     *ctx = (ngx_http_apf_ctx_t) {
         .request = r,
         .zone = zone,
+        .earlier_wait_ns = earlier_wait_ns,
         .dry_run = alcf->dry_run,
+        .delayed = earlier_wait_ns != 0,
     };
 
     return ngx_http_apf_admit(ctx, alcf);

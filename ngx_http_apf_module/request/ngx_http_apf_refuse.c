@@ -175,6 +175,9 @@ ngx_http_apf_answer(ngx_http_request_t *r, ngx_uint_t status,
     /* Or discarding the body would first ask for it with "100 Continue". */
     r->expect_tested = 1;
 
+    /* An "error_page" that led here would impose its own status. */
+    r->err_status = 0;
+
     if (ngx_http_apf_is_grpc(r)) {
         return ngx_http_apf_send_grpc(r, decision->retry_after_s);
     }

@@ -42,6 +42,7 @@ typedef struct {
 
     /* The latest. Its ticket is NULL once that has been given back. */
     apf_decision_t decision;
+    uint64_t       earlier_wait_ns; /* for tickets before a redirect */
 
     ngx_http_apf_wait_t  *wait;  /* from parking until it goes on */
     ngx_http_apf_burst_t *burst; /* while a watch sends its first events */

@@ -121,7 +121,8 @@ ngx_http_apf_seats(const ngx_http_apf_ctx_t *ctx)
 static apf_str_t
 ngx_http_apf_wait_time(const ngx_http_apf_ctx_t *ctx)
 {
-    uint64_t waited_ms = ctx->decision.waited_ns / APF_NS_PER_MS;
+    uint64_t waited_ms =
+        (ctx->earlier_wait_ns + ctx->decision.waited_ns) / APF_NS_PER_MS;
 
     return ngx_http_apf_numbers(ctx->request->pool, "%uL.%03uL",
         waited_ms / 1000, waited_ms % 1000);

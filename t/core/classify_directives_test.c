@@ -183,9 +183,9 @@ a_value_that_could_never_match_is_an_error(void **state)
 {
     assert_error("schema s path=a", "path \"a\" in flow schema \"s\": a path");
     assert_error("schema s path=/a?b", "a path has no query");
-    assert_error("schema s path=/a//b", "is merged into");
+    assert_error("schema s path=/a//b", "are resolved");
     assert_error("schema s host=a:80", "without its scheme, port or path");
-    assert_error("schema s host=*.a", "\"*\" may only come last");
+    assert_error("schema s host=a.*.b", "\"*\" may only come last");
     assert_error("schema s user=$a", "variables work only in");
     assert_error("schema s user=,", "it is empty");
     assert_error("schema s user=~", "the regular expression is empty");
