@@ -7,14 +7,14 @@
 
 
 typedef struct {
-    const char *pass;
-    const char *request_buffering;
+    const char *pass;      /* NULL: it serves locations without a handler */
+    const char *buffering; /* the directive that says if it buffers a body */
     bool        holds_process;
 
     /* Found in this nginx. */
     ngx_http_handler_pt handler;
     ngx_uint_t          ctx_index;
-    ngx_uint_t          request_buffering_offset;
+    ngx_uint_t          buffering_offset;
 } ngx_http_apf_gateway_t;
 
 
@@ -24,6 +24,7 @@ static const ngx_http_apf_gateway_t ngx_http_apf_gateways[] = {
     { "fastcgi_pass", "fastcgi_request_buffering", .holds_process = true },
     { "uwsgi_pass", "uwsgi_request_buffering", .holds_process = true },
     { "scgi_pass", "scgi_request_buffering", .holds_process = true },
+    { NULL, "dav_methods", .holds_process = false },
 };
 
 
@@ -76,11 +77,14 @@ static ngx_int_t
 ngx_http_apf_gateway_add(ngx_conf_t *cf, ngx_array_t *found,
     const ngx_module_t *module, const ngx_http_apf_gateway_t *known)
 {
-    ngx_command_t *pass = ngx_http_apf_find_command(module, known->pass);
+    ngx_command_t *pass =
+        known->pass ? ngx_http_apf_find_command(module, known->pass) : NULL;
     ngx_command_t *buffering =
-        ngx_http_apf_find_command(module, known->request_buffering);
+        ngx_http_apf_find_command(module, known->buffering);
 
-    if (module->type != NGX_HTTP_MODULE || pass == NULL || buffering == NULL) {
+    if (module->type != NGX_HTTP_MODULE || buffering == NULL
+        || (known->pass != NULL && pass == NULL))
+    {
         return NGX_OK;
     }
 
@@ -90,9 +94,14 @@ ngx_http_apf_gateway_add(ngx_conf_t *cf, ngx_array_t *found,
     }
 
     *gateway = *known;
-    gateway->handler = ngx_http_apf_find_handler(cf, module, pass);
     gateway->ctx_index = module->ctx_index;
-    gateway->request_buffering_offset = buffering->offset;
+    gateway->buffering_offset = buffering->offset;
+
+    if (pass == NULL) {
+        return NGX_OK;
+    }
+
+    gateway->handler = ngx_http_apf_find_handler(cf, module, pass);
 
     return gateway->handler != NULL ? NGX_OK : NGX_ERROR;
 }
@@ -149,9 +158,10 @@ ngx_http_apf_gateway_buffers_body(ngx_http_request_t *r)
         return false;
     }
 
-    char *conf = r->loc_conf[gateway->ctx_index];
+    char      *conf = r->loc_conf[gateway->ctx_index];
+    ngx_uint_t setting = *(ngx_uint_t *) (conf + gateway->buffering_offset);
 
-    return *(ngx_flag_t *) (conf + gateway->request_buffering_offset);
+    return gateway->pass ? setting : setting & r->method & NGX_HTTP_PUT;
 }
 
 

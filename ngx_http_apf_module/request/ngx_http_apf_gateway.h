@@ -1,5 +1,5 @@
 /*
- * Which of nginx's "*_pass" directives serves a request.
+ * Which of nginx's "*_pass" directives serves a request, or whether DAV does.
  */
 
 #ifndef NGX_HTTP_APF_GATEWAY_H

@@ -15,6 +15,18 @@ ngx_http_apf_upload_done(ngx_http_request_t *r)
 }
 
 
+/* DAV stores a body by renaming its file, and fails if there is none. */
+static void
+ngx_http_apf_prepare_for_dav(ngx_http_request_t *r)
+{
+    r->request_body_in_file_only = 1;
+    r->request_body_in_persistent_file = 1;
+    r->request_body_in_clean_file = 1;
+    r->request_body_file_group_access = 1;
+    r->request_body_file_log_level = 0;
+}
+
+
 ngx_int_t
 ngx_http_apf_read_upload(ngx_http_request_t *r,
     const ngx_http_apf_loc_conf_t *alcf, ngx_http_apf_ctx_t *ctx)
@@ -25,6 +37,10 @@ ngx_http_apf_read_upload(ngx_http_request_t *r,
             && !ngx_http_apf_gateway_buffers_body(r)))
     {
         return NGX_DECLINED;
+    }
+
+    if (r->method == NGX_HTTP_PUT && r->content_handler == NULL) {
+        ngx_http_apf_prepare_for_dav(r);
     }
 
     ngx_int_t rc =
