@@ -18,14 +18,50 @@ ngx_http_apf_certificate_mark(void *data)
 
 /* By name, because this nginx may have been built without TLS. */
 static apf_str_t
-ngx_http_apf_tls_variable(ngx_http_request_t *r, ngx_str_t name)
+ngx_http_apf_tls_variable(ngx_http_request_t *r, apf_str_t name)
 {
+    ngx_str_t                  key = { name.len, (u_char *) name.data };
     ngx_http_variable_value_t *value =
-        ngx_http_get_variable(r, &name, ngx_hash_key(name.data, name.len));
+        ngx_http_get_variable(r, &key, ngx_hash_key(key.data, key.len));
 
     return value == NULL || value->not_found
                ? APF_STR("")
                : (apf_str_t) { value->len, (char *) value->data };
+}
+
+
+/*
+ * Under TLS 1.3, OpenSSL resumes one server's session for a client that now
+ * names another, and the certificate still counts as verified. The libraries
+ * that lack these functions do not.
+ */
+static bool
+ngx_http_apf_session_has_moved(ngx_http_request_t *r)
+{
+#if (NGX_SSL || NGX_COMPAT)
+    if (!apf_str_equal(APF_STR("r"),
+            ngx_http_apf_tls_variable(r, APF_STR("ssl_session_reused"))))
+    {
+        return false;
+    }
+
+    void *(*get_session)(void *) = ngx_dlsym(RTLD_DEFAULT, "SSL_get_session");
+    char *(*get_name)(void *) =
+        ngx_dlsym(RTLD_DEFAULT, "SSL_SESSION_get0_hostname");
+
+    if (get_session == NULL || get_name == NULL) {
+        return false;
+    }
+
+    /* c->ssl starts with OpenSSL's connection; its type may be hidden here. */
+    char *name = get_name(get_session(*(void **) r->connection->ssl));
+
+    return !apf_str_equal(name ? (apf_str_t) { strlen(name), name }
+                               : APF_STR(""),
+        ngx_http_apf_tls_variable(r, APF_STR("ssl_server_name")));
+#else
+    return false;
+#endif
 }
 
 
@@ -35,11 +71,10 @@ ngx_http_apf_certificate_read(ngx_http_request_t *r, ngx_pool_t *pool)
     apf_str_t subject = APF_STR("");
 
     if (apf_str_equal(APF_STR("SUCCESS"),
-            ngx_http_apf_tls_variable(r,
-                (ngx_str_t) ngx_string("ssl_client_verify"))))
+            ngx_http_apf_tls_variable(r, APF_STR("ssl_client_verify")))
+        && !ngx_http_apf_session_has_moved(r))
     {
-        subject = ngx_http_apf_tls_variable(r,
-            (ngx_str_t) ngx_string("ssl_client_s_dn"));
+        subject = ngx_http_apf_tls_variable(r, APF_STR("ssl_client_s_dn"));
     }
 
     ngx_pool_cleanup_t *cleanup = ngx_pool_cleanup_add(pool,
