@@ -6,7 +6,7 @@
 #include "request/ngx_http_apf_request.h"
 
 
-/* CGI gateways read "_" as "-". */
+/* CGI gateways read "_" as "-", and some do so with any punctuation. */
 static bool
 ngx_http_apf_is_identity_header(const ngx_str_t *name)
 {
@@ -17,7 +17,7 @@ ngx_http_apf_is_identity_header(const ngx_str_t *name)
     }
 
     for (size_t i = 0; i < sizeof(prefix) - 1; i++) {
-        u_char c = name->data[i] == '_' ? '-' : ngx_tolower(name->data[i]);
+        u_char c = isalnum(name->data[i]) ? ngx_tolower(name->data[i]) : '-';
 
         if (c != (u_char) prefix[i]) {
             return false;
