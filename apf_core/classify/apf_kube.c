@@ -7,6 +7,7 @@
 
 #include "classify/apf_request.h"
 
+#include "classify/apf_query.h"
 #include "classify/apf_selector.h"
 #include "policy/apf_text.h"
 
@@ -155,14 +156,31 @@ apf_str_equal_caseless(apf_str_t text, apf_str_t lower_case)
 
 /* Go folds Unicode's long s to "s", so that spelling is a list too. */
 static bool
-apf_kube_asks_to_watch(apf_request_t *request)
+apf_kube_asks_to_watch(apf_str_t value)
 {
-    apf_str_t value;
-
-    return apf_request_parameter(request, APF_STR("watch"), &value)
-           && !apf_str_equal(value, APF_STR("0"))
+    return value.data != NULL && !apf_str_equal(value, APF_STR("0"))
            && !apf_str_equal_caseless(value, APF_STR("false"))
            && !apf_str_equal_caseless(value, APF_STR("fal\305\277e"));
+}
+
+
+static void
+apf_kube_read_options(apf_request_t *request)
+{
+    static const apf_str_t names[] = { APF_STR_INIT("watch"),
+        APF_STR_INIT("fieldSelector") };
+
+    apf_str_t values[APF_COUNT(names)];
+
+    apf_request_parameters(request, names, APF_COUNT(names), values);
+
+    if (apf_kube_asks_to_watch(values[0])) {
+        request->kube.verb = APF_STR("watch");
+    }
+
+    if (values[1].len > APF_STR("metadata.name=").len) {
+        request->kube.name = apf_selected_name(request);
+    }
 }
 
 
@@ -179,11 +197,7 @@ apf_kube_read_collection(apf_request_t *request)
         kube->verb = APF_STR("list");
 
         if (request->target.query.len != 0) {
-            kube->name = apf_selected_name(request);
-
-            if (apf_kube_asks_to_watch(request)) {
-                kube->verb = APF_STR("watch");
-            }
+            apf_kube_read_options(request);
         }
     }
 }

@@ -2,7 +2,7 @@
  * Query parameters, as Go's net/url reads them.
  */
 
-#include "classify/apf_request.h"
+#include "classify/apf_query.h"
 
 #include "policy/apf_text.h"
 
@@ -26,21 +26,6 @@ apf_query_take_byte(apf_str_t *text)
     }
 
     return byte;
-}
-
-
-/* If the pair has this name, leaves only its value. */
-static bool
-apf_query_take_name(apf_str_t *pair, apf_str_t name)
-{
-    for (size_t i = 0; i < name.len; i++) {
-        if (pair->len == 0
-            || apf_query_take_byte(pair) != (unsigned char) name.data[i]) {
-            return false;
-        }
-    }
-
-    return apf_str_cut(pair, '=').len == 0;
 }
 
 
@@ -75,27 +60,72 @@ apf_query_decode(apf_request_t *request, apf_str_t text, apf_str_t *value)
 }
 
 
-bool
-apf_request_parameter(apf_request_t *request, apf_str_t name, apf_str_t *value)
+/* Whether a name with escapes in it decodes to the wanted one. */
+static bool
+apf_query_spells(apf_str_t text, apf_str_t name)
+{
+    for (size_t i = 0; i < name.len; i++) {
+        if (text.len == 0
+            || apf_query_take_byte(&text) != (unsigned char) name.data[i]) {
+            return false;
+        }
+    }
+
+    return text.len == 0;
+}
+
+
+/* The index of the name that the text stands for, or the count. */
+static size_t
+apf_query_find_name(apf_str_t text, const apf_str_t *names, size_t count)
+{
+    bool   escaped = apf_str_holds(text, '%');
+    size_t i = 0;
+
+    while (i < count
+           && !(escaped ? apf_query_spells(text, names[i])
+                        : apf_str_equal(text, names[i])))
+    {
+        i++;
+    }
+
+    return i;
+}
+
+
+void
+apf_request_parameters(apf_request_t *request, const apf_str_t *names,
+    size_t count, apf_str_t *values)
 {
     apf_str_t query = request->target.query;
+    uint64_t  initials = UINT64_C(1) << ('%' & 63);
+
+    for (size_t i = 0; i < count; i++) {
+        values[i] = (apf_str_t) { 0 };
+        initials |= UINT64_C(1) << (names[i].data[0] & 63);
+    }
 
     while (query.len != 0) {
         apf_str_t pair = apf_str_cut(&query, '&');
 
-        if (pair.len < name.len
-            || (pair.data[0] != name.data[0] && pair.data[0] != '%'))
-        {
+        if (pair.len == 0 || !(initials >> (pair.data[0] & 63) & 1)) {
             continue;
         }
 
+        size_t i = apf_query_find_name(apf_str_cut(&pair, '='), names, count);
+
         /* A pair with a semicolon or a bad escape counts as absent. */
-        if (apf_query_take_name(&pair, name) && !apf_str_holds(pair, ';')
-            && apf_query_decode(request, pair, value))
-        {
-            return true;
+        if (i < count && values[i].data == NULL && !apf_str_holds(pair, ';')) {
+            (void) apf_query_decode(request, pair, &values[i]);
         }
     }
+}
 
-    return false;
+
+bool
+apf_request_parameter(apf_request_t *request, apf_str_t name, apf_str_t *value)
+{
+    apf_request_parameters(request, &name, 1, value);
+
+    return value->data != NULL;
 }

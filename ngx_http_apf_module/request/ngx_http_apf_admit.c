@@ -2,15 +2,18 @@
  * Classifying a request and putting it to the scheduler.
  */
 
-#include "request/ngx_http_apf_request.h"
+#include "request/ngx_http_apf_size.h"
 
 
 static void
-ngx_http_apf_ask(ngx_http_apf_ctx_t *ctx, const apf_request_t *request,
-    uint32_t seats)
+ngx_http_apf_ask(ngx_http_apf_ctx_t *ctx, const ngx_http_apf_loc_conf_t *alcf,
+    apf_request_t *request)
 {
     ngx_http_apf_zone_t *zone = ctx->zone;
     bool                 anonymous = ctx->user.len == 0;
+
+    apf_work_t work;
+    uint32_t   seats = ngx_http_apf_size(ctx, alcf, request, &work);
 
     apf_arrival_t arrival = {
         .route = &zone->routes[ctx->schema->index],
@@ -29,6 +32,10 @@ ngx_http_apf_ask(ngx_http_apf_ctx_t *ctx, const apf_request_t *request,
     };
 
     uint64_t now_ns = ngx_http_apf_lock(zone);
+
+    if (seats == 0) {
+        arrival.seats = ngx_http_apf_size_locked(ctx, &work, now_ns);
+    }
 
     apf_scheduler_admit(zone->scheduler, &arrival, now_ns, &ctx->decision);
     ngx_http_apf_unlock(zone, now_ns);
@@ -49,7 +56,7 @@ ngx_http_apf_admit(ngx_http_apf_ctx_t *ctx, const ngx_http_apf_loc_conf_t *alcf)
     ctx->schema = apf_classify(ctx->zone->classifier, request);
 
     ngx_http_apf_find_flow(ctx, request);
-    ngx_http_apf_ask(ctx, request, ngx_http_apf_size(ctx, alcf, request));
+    ngx_http_apf_ask(ctx, alcf, request);
 
     switch (ctx->decision.state) {
 

@@ -2,7 +2,7 @@
  * Giving a ticket back, exactly once however the request ends.
  */
 
-#include "request/ngx_http_apf_request.h"
+#include "request/ngx_http_apf_size.h"
 
 
 static void
@@ -60,6 +60,10 @@ ngx_http_apf_release(ngx_http_apf_ctx_t *ctx)
 
     ctx->decision.ticket = NULL;
 
+    if (ctx->linger_ms != 0 && ngx_http_apf_linger(ctx, ticket)) {
+        return;
+    }
+
     uint64_t now_ns = ngx_http_apf_lock(ctx->zone);
 
     apf_scheduler_release(ctx->zone->scheduler, ticket,
@@ -72,6 +76,10 @@ void
 ngx_http_apf_release_to_stream(ngx_http_apf_ctx_t *ctx)
 {
     ngx_http_apf_unpark(ctx);
+
+    if (ctx->list != NULL) {
+        ngx_http_apf_measure_burst(ctx);
+    }
 
     /* A dry run may have been refused meanwhile. */
     if (ctx->decision.ticket == NULL) {

@@ -6,7 +6,7 @@
  *     upload     reads the body first, so that a slow one holds no seat
  *     describe   says who asks (identity) and for what, for the classifier
  *     flow       says whose turn it waits for
- *     size       decides how many seats it takes
+ *     size       decides how many seats it takes (see ngx_http_apf_size.h)
  *     admit      asks the scheduler, which says run, wait or refuse
  *     wait       parks it until there is a decision
  *     crowd      keeps waiters from using up a worker's connections
@@ -22,6 +22,7 @@
 #include "zone/ngx_http_apf_zone.h"
 
 
+typedef struct ngx_http_apf_list_s  ngx_http_apf_list_t;
 typedef struct ngx_http_apf_wait_s  ngx_http_apf_wait_t;
 typedef struct ngx_http_apf_burst_s ngx_http_apf_burst_t;
 
@@ -55,9 +56,11 @@ typedef struct {
     bool streaming; /* its ticket holds no seats any more */
 
     /* Only under "kubernetes=on". */
-    bool     watch;
-    bool     long_running;
-    uint16_t topic; /* see apf_scheduler_stream() */
+    bool                 watch;
+    bool                 long_running;
+    uint16_t             topic; /* see apf_scheduler_stream() */
+    uint32_t             linger_ms;
+    ngx_http_apf_list_t *list;
 } ngx_http_apf_ctx_t;
 
 
@@ -111,13 +114,6 @@ void ngx_http_apf_find_flow(ngx_http_apf_ctx_t *ctx, apf_request_t *request);
 
 /* The flow as it may be shown. Its data is NULL when memory runs out. */
 apf_str_t ngx_http_apf_flow_name(const ngx_http_apf_ctx_t *ctx);
-
-
-/* ngx_http_apf_size.c */
-
-/* Returns the seats to ask for, and notes what kind of request it is. */
-uint32_t ngx_http_apf_size(ngx_http_apf_ctx_t *ctx,
-    const ngx_http_apf_loc_conf_t *alcf, apf_request_t *request);
 
 
 /* ngx_http_apf_admit.c */

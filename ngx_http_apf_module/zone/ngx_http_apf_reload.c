@@ -3,7 +3,7 @@
  * to the zones, and leave them.
  */
 
-#include "request/ngx_http_apf_request.h"
+#include "request/ngx_http_apf_size.h"
 
 
 static void
@@ -126,6 +126,10 @@ ngx_http_apf_zones_join(ngx_cycle_t *cycle)
 
     for (ngx_uint_t i = 0; i < count; i++) {
         ngx_http_apf_zone_join(zones[i]);
+
+        if (zones[i]->kubernetes) {
+            ngx_http_apf_measure_init();
+        }
     }
 
     return NGX_OK;

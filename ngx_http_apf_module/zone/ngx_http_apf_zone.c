@@ -13,11 +13,20 @@
 #define NGX_HTTP_APF_HEADER_BYTES ngx_align(sizeof(ngx_http_apf_shared_t), 64)
 
 
-/* What remains beside the header and the slab allocator's table of pages. */
+/* Every zone has the table, since a reload may turn "kubernetes" on. */
+static size_t
+ngx_http_apf_sizes_bytes(size_t bytes)
+{
+    return ngx_align(ngx_max(bytes / 128, APF_SIZES_MIN_BYTES), 64);
+}
+
+
+/* What remains beside those and the slab allocator's table of pages. */
 static size_t
 ngx_http_apf_scheduler_bytes(size_t bytes)
 {
-    size_t others = bytes / 128 + 3 * ngx_pagesize + NGX_HTTP_APF_HEADER_BYTES;
+    size_t others = bytes / 128 + 3 * ngx_pagesize + NGX_HTTP_APF_HEADER_BYTES
+                    + ngx_http_apf_sizes_bytes(bytes);
 
     return bytes > others ? bytes - others : 0;
 }
@@ -38,23 +47,27 @@ ngx_http_apf_zone_create(ngx_shm_zone_t *shm_zone)
 {
     ngx_slab_pool_t *slab = (ngx_slab_pool_t *) shm_zone->shm.addr;
     size_t           bytes = ngx_http_apf_scheduler_bytes(shm_zone->shm.size);
+    size_t           sizes_bytes = ngx_http_apf_sizes_bytes(shm_zone->shm.size);
 
     /* Fresh pages are zero already, and cost nothing until they are touched. */
     ngx_http_apf_shared_t *shared =
-        ngx_slab_alloc(slab, NGX_HTTP_APF_HEADER_BYTES + bytes);
+        ngx_slab_alloc(slab, NGX_HTTP_APF_HEADER_BYTES + sizes_bytes + bytes);
     if (shared == NULL) {
         return NGX_ERROR;
     }
 
-    if (getrandom(shared->secret, sizeof(shared->secret), 0) == -1) {
+    if (getrandom(shared->secret, sizeof(shared->secret), 0) == -1
+        || getrandom(&shared->sizes_secret, sizeof(uint64_t), 0) == -1)
+    {
         ngx_log_error(NGX_LOG_EMERG, shm_zone->shm.log, ngx_errno,
             "getrandom() failed");
         return NGX_ERROR;
     }
 
-    shared->scheduler =
-        apf_scheduler_create((u_char *) shared + NGX_HTTP_APF_HEADER_BYTES,
-            bytes);
+    u_char *p = (u_char *) shared + NGX_HTTP_APF_HEADER_BYTES;
+
+    shared->sizes = apf_sizes_create(p, sizes_bytes);
+    shared->scheduler = apf_scheduler_create(p + sizes_bytes, bytes);
     slab->data = shared;
 
     return NGX_OK;

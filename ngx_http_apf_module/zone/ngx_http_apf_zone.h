@@ -14,6 +14,7 @@
 
 #include "classify/apf_classifier.h"
 #include "schedule/apf_scheduler.h"
+#include "size/apf_sizes.h"
 
 
 #define NGX_HTTP_APF_SECRET_BYTES 192
@@ -28,6 +29,9 @@ typedef struct {
 
     apf_scheduler_t *scheduler;
     u_char           secret[NGX_HTTP_APF_SECRET_BYTES]; /* keys flows' hashes */
+
+    apf_sizes_t *sizes;
+    uint64_t     sizes_secret; /* keys the hashes of lists and topics */
 
     /* By slot, the workers that may own tickets; 0 for none. */
     uint32_t              slot_count;
