@@ -105,7 +105,7 @@ apf_request_parameters(apf_request_t *request, const apf_str_t *names,
         initials |= UINT64_C(1) << (names[i].data[0] & 63);
     }
 
-    while (query.len != 0) {
+    for (size_t missing = count; missing != 0 && query.len != 0;) {
         apf_str_t pair = apf_str_cut(&query, '&');
 
         if (pair.len == 0 || !(initials >> (pair.data[0] & 63) & 1)) {
@@ -116,13 +116,13 @@ apf_request_parameters(apf_request_t *request, const apf_str_t *names,
 
         /* A pair with a semicolon or a bad escape counts as absent. */
         if (i < count && values[i].data == NULL && !apf_str_holds(pair, ';')) {
-            (void) apf_query_decode(request, pair, &values[i]);
+            missing -= apf_query_decode(request, pair, &values[i]);
         }
     }
 }
 
 
-bool
+__attribute__((flatten)) bool
 apf_request_parameter(apf_request_t *request, apf_str_t name, apf_str_t *value)
 {
     apf_request_parameters(request, &name, 1, value);
