@@ -41,12 +41,14 @@ sub review ($exchange) {
     );
 }
 
-$server->serve(sub ($exchange) {
+sub answer ($exchange) {
     return review($exchange) if $exchange->target =~ /selfsubjectreviews$/;
 
     push @requests, $exchange;
     return $exchange->respond;
-});
+}
+
+$server->serve(\&answer);
 
 sub restart (%edits) {
     (@reviews, @requests, $outage) = ();
@@ -142,6 +144,52 @@ subtest 'a token that the server does not vouch for is anonymous' => sub {
 
     undef $outage;
     is caller_of('secret-robot'), $ROBOT, 'a failure is not remembered';
+};
+
+subtest 'callers wait for a slow review together, and may leave' => sub {
+    restart();
+    $server->hold;
+
+    my @token =
+        (tls => 1, headers => { Authorization => 'Bearer secret-robot' });
+    my $first = $nginx->request('/api?first', @token);
+
+    $server->take;
+
+    my @others =
+        map { $nginx->request("/api?at=$_", h2 => $_ % 2, @token) } 1 .. 6;
+
+    $_->abort for splice @others, 4;
+    $server->serve(\&answer);
+
+    is $_->status, 200, 'served' for $first, @others;
+    is $nginx->logged("/api?at=$_")->{apf_user}, 'robot', 'and known'
+        for 1 .. 4;
+    is @reviews, 1, 'by one review';
+
+    $server->hold;
+    my $leaver = $nginx->request(
+        '/api?leaves',
+        tls     => 1,
+        h2      => 1,
+        headers => { Authorization => 'Bearer secret-comma' }
+    );
+
+    $server->take;
+    $leaver->abort;
+    $server->serve(\&answer);
+    is caller_of('secret-comma'), 'comma global-default',
+        'even the one who asked';
+};
+
+subtest 'a review that never ends does not stop the request' => sub {
+    restart(
+        'kube-tokens.conf' => [ 'read_timeout 2s' => 'read_timeout 100ms' ]);
+    $server->serve(
+        sub ($exchange) { answer($exchange) if $exchange->method eq 'GET' });
+
+    is caller_of('secret-robot'), $ANONYMOUS, 'which is anonymous';
+    $server->serve(\&answer);
 };
 
 subtest 'invented tokens get a limited number of reviews' => sub {

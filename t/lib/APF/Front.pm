@@ -47,15 +47,17 @@ sub start_front (%options) {
     my $njs   = 'load_module modules/ngx_http_js_module.so;';
     my %edits = (
         'kube-apiserver.conf' => [
-            'listen 8443'                 => 'listen {{address:tls}}',
-            '127.0.0.1:6443'              => $options{server},
-            'worker_processes auto'       => 'worker_processes 2',
-            'worker_rlimit_nofile 65536;' => q{},
-            'worker_connections 16384'    => 'worker_connections 1024',
-            'proxy_ssl_name kubernetes'   => 'proxy_ssl_name localhost',
-            "$PKI/ca.crt"                 => '{{ca_crt}}',
-            "$PKI/apiserver"              => certificate('/CN=localhost'),
-            "$PKI/front-proxy-client"     => $proxy,
+            'listen 8443'    => 'listen {{address:tls}}',
+            '127.0.0.1:6443' => $options{server},
+            'user www-data;' => q{},
+            'error_log /var/log/nginx/error.log warn;' => q{},
+            'worker_processes auto'                    => 'worker_processes 2',
+            'worker_rlimit_nofile 65536;'              => q{},
+            'worker_connections 16384'  => 'worker_connections 1024',
+            'proxy_ssl_name kubernetes' => 'proxy_ssl_name localhost',
+            "$PKI/ca.crt"               => '{{ca_crt}}',
+            "$PKI/apiserver"            => certificate('/CN=localhost'),
+            "$PKI/front-proxy-client"   => $proxy,
             $options{tokens} // !why_no_njs()
             ? ($njs => 'load_module ' . _njs_module() . ';')
             : map { $_ => q{} } $njs,
