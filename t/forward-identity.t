@@ -102,6 +102,29 @@ subtest 'a subrequest is told the same as its parent' => sub {
     }
 };
 
+subtest 'a user that auth_request supplies through a map' => sub {
+    my ($gate, $server) = start(
+        http   => 'map $verified $who { default $verified; }',
+        server => <<~'END');
+            apf_user $who;
+            auth_request_set $verified $upstream_http_x_user;
+
+            location /on  { apf_forward_identity on; auth_request /on/check; proxy_pass http://backend; }
+            location /off { apf_forward_identity on; auth_request /check; proxy_pass http://backend; }
+            END
+
+    for my $target (qw(/on /off)) {
+        my $response = $gate->request($target, headers => \@FORGED);
+        my $check    = $server->take;
+
+        is $check->header('X-Remote-User'), undef,
+            "$target: the check sees no forged header";
+        $check->respond(headers => { 'X-User' => 'alice' });
+        is $server->take($target)->header('X-Remote-User'), 'alice',
+            'and the backend is told its answer';
+    }
+};
+
 subtest 'a request that waited is told the same' => sub {
     my $held = $nginx->running('/held');
 

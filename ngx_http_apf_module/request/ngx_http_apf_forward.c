@@ -109,15 +109,40 @@ ngx_http_apf_forward(ngx_http_request_t *r, apf_str_t key, apf_str_t name)
 }
 
 
+/*
+ * An "auth_request" may be about to supply the user, and nginx would keep the
+ * value of a "map" that was evaluated before then.
+ */
+static bool
+ngx_http_apf_is_too_early(ngx_http_request_t *r,
+    const ngx_http_apf_loc_conf_t            *alcf)
+{
+    ngx_http_core_main_conf_t *cmcf =
+        ngx_http_get_module_main_conf(r, ngx_http_core_module);
+    ngx_http_phase_handler_pt phase =
+        cmcf->phase_engine.handlers[r->main->phase_handler].checker;
+
+    return (alcf->user != NULL || alcf->groups != NULL)
+           && (phase == ngx_http_core_access_phase
+               || phase == ngx_http_core_rewrite_phase);
+}
+
+
 ngx_int_t
 ngx_http_apf_forward_identity(ngx_http_request_t *r,
     const ngx_http_apf_loc_conf_t                *alcf)
 {
     apf_identity_t identity;
 
-    if (ngx_http_apf_drop_identity_headers(r) != NGX_OK
-        || ngx_http_apf_identify(r, alcf, &identity) != NGX_OK)
-    {
+    if (ngx_http_apf_drop_identity_headers(r) != NGX_OK) {
+        return NGX_HTTP_INTERNAL_SERVER_ERROR;
+    }
+
+    if (!alcf->forward_identity || ngx_http_apf_is_too_early(r, alcf)) {
+        return NGX_OK;
+    }
+
+    if (ngx_http_apf_identify(r, alcf, &identity) != NGX_OK) {
         return NGX_HTTP_INTERNAL_SERVER_ERROR;
     }
 

@@ -70,7 +70,11 @@ ngx_http_apf_handler(ngx_http_request_t *r)
     ngx_http_apf_loc_conf_t *alcf =
         ngx_http_get_module_loc_conf(r, ngx_http_apf_module);
 
-    if (alcf->forward_identity) {
+    ngx_http_apf_loc_conf_t *main_alcf =
+        ngx_http_get_module_loc_conf(r->main, ngx_http_apf_module);
+
+    /* A subrequest has the client's headers too. */
+    if (alcf->forward_identity || main_alcf->forward_identity) {
         ngx_int_t rc = ngx_http_apf_forward_identity(r, alcf);
 
         if (rc != NGX_OK) {
