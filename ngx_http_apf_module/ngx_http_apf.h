@@ -13,7 +13,8 @@
 #include "base/apf_report.h"
 
 
-typedef struct ngx_http_apf_zone_s ngx_http_apf_zone_t;
+typedef struct ngx_http_apf_zone_s  ngx_http_apf_zone_t;
+typedef struct ngx_http_apf_mount_s ngx_http_apf_mount_t;
 
 
 /* Text with variables. */
@@ -55,6 +56,10 @@ typedef enum {
 
 typedef struct {
     ngx_http_apf_choice_t *choice;
+
+    /* With a mount the choice is off, and nested locations get this one. */
+    ngx_http_apf_mount_t  *mount;
+    ngx_http_apf_choice_t *nested_choice;
 
     /* Each is NULL for its default. */
     ngx_http_apf_value_t *user;

@@ -4,8 +4,10 @@
  *     directives/  reads the configuration
  *     zone/        keeps the memory, lock and bells that workers share
  *     request/     takes a request from arrival to release
+ *     admin/       shows operators what goes on
  */
 
+#include "admin/ngx_http_apf_admin.h"
 #include "directives/ngx_http_apf_directives.h"
 #include "directives/ngx_http_apf_value.h"
 #include "request/ngx_http_apf_gateway.h"
@@ -152,6 +154,20 @@ static ngx_command_t  ngx_http_apf_commands[] = {
       NGX_HTTP_LOC_CONF_OFFSET,
       offsetof(ngx_http_apf_loc_conf_t, log_level),
       ngx_http_apf_log_levels },
+
+    { ngx_string("apf_metrics"),
+      NGX_HTTP_LOC_CONF|NGX_CONF_NOARGS,
+      ngx_http_apf_set_metrics,
+      NGX_HTTP_LOC_CONF_OFFSET,
+      0,
+      NULL },
+
+    { ngx_string("apf_admin"),
+      NGX_HTTP_LOC_CONF|NGX_CONF_NOARGS|NGX_CONF_TAKE1,
+      ngx_http_apf_set_admin,
+      NGX_HTTP_LOC_CONF_OFFSET,
+      0,
+      NULL },
 
       ngx_null_command
 };

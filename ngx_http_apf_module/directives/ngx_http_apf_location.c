@@ -2,6 +2,7 @@
  * The directives of "http", "server" and "location", and their defaults.
  */
 
+#include "admin/ngx_http_apf_admin.h"
 #include "directives/ngx_http_apf_directives.h"
 #include "directives/ngx_http_apf_parameter.h"
 #include "directives/ngx_http_apf_value.h"
@@ -54,6 +55,8 @@ ngx_http_apf_merge_loc_conf(ngx_conf_t *cf, void *parent, void *child)
     ngx_conf_merge_uint_value(conf->log_level, prev->log_level, NGX_LOG_WARN);
     ngx_conf_merge_value(conf->forward_identity, prev->forward_identity, 0);
     ngx_conf_merge_value(conf->dry_run, prev->dry_run, 0);
+
+    ngx_http_apf_merge_mount(cf, prev, conf);
 
     return NGX_CONF_OK;
 }

@@ -1,0 +1,114 @@
+/*
+ * The directives "apf_metrics" and "apf_admin".
+ */
+
+#include "admin/ngx_http_apf_admin.h"
+#include "directives/ngx_http_apf_directives.h"
+
+#include "policy/apf_text.h"
+
+
+static char *
+ngx_http_apf_mount(ngx_conf_t *cf, ngx_http_apf_loc_conf_t *alcf,
+    ngx_http_apf_page_pt write)
+{
+    ngx_http_core_loc_conf_t *clcf =
+        ngx_http_conf_get_module_loc_conf(cf, ngx_http_core_module);
+
+    if (alcf->mount != NULL && alcf->mount->write == write) {
+        return "is duplicate";
+    }
+
+    if (clcf->handler != NULL) {
+        return "needs a location of its own: another directive answers here";
+    }
+
+    alcf->mount = ngx_pcalloc(cf->pool, sizeof(ngx_http_apf_mount_t));
+    if (alcf->mount == NULL) {
+        return NGX_CONF_ERROR;
+    }
+
+    alcf->mount->write = write;
+    clcf->handler = ngx_http_apf_page_handler;
+
+    return NGX_CONF_OK;
+}
+
+
+char *
+ngx_http_apf_set_metrics(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
+{
+    return ngx_http_apf_mount(cf, conf, ngx_http_apf_metrics_page);
+}
+
+
+char *
+ngx_http_apf_set_admin(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
+{
+    ngx_http_apf_loc_conf_t  *alcf = conf;
+    ngx_http_core_loc_conf_t *clcf =
+        ngx_http_conf_get_module_loc_conf(cf, ngx_http_core_module);
+
+    bool is_prefix = !clcf->exact_match && !clcf->named;
+
+#if (NGX_PCRE)
+    is_prefix &= clcf->regex == NULL;
+#endif
+
+    if (!is_prefix) {
+        return "needs a prefix location, such as \"location /apf/\"";
+    }
+
+    char *rv = ngx_http_apf_mount(cf, alcf, ngx_http_apf_admin_page);
+
+    if (rv != NGX_CONF_OK) {
+        return rv;
+    }
+
+    alcf->mount->prefix = ngx_http_apf_from_ngx(clcf->name);
+
+    if (apf_str_ends_in(alcf->mount->prefix, '/')) {
+        alcf->mount->prefix.len--;
+        clcf->auto_redirect = 1;
+    }
+
+    if (cf->args->nelts == 1) {
+        return NGX_CONF_OK;
+    }
+
+    alcf->mount->only =
+        ngx_http_apf_refer(cf, ((ngx_str_t *) cf->args->elts)[1]);
+
+    return alcf->mount->only != NULL ? NGX_CONF_OK : NGX_CONF_ERROR;
+}
+
+
+void
+ngx_http_apf_merge_mount(ngx_conf_t *cf, ngx_http_apf_loc_conf_t *prev,
+    ngx_http_apf_loc_conf_t *conf)
+{
+    static ngx_http_apf_choice_t off;
+
+    ngx_http_core_loc_conf_t *clcf =
+        ngx_http_conf_get_module_loc_conf(cf, ngx_http_core_module);
+
+    /* "if" and "limit_except" belong to their location; a nested one does not.
+     */
+    if (prev->mount != NULL && clcf->noname && clcf->handler == NULL) {
+        conf->mount = prev->mount;
+        clcf->handler = ngx_http_apf_page_handler;
+    }
+
+    if (prev->mount != NULL && conf->choice == prev->choice) {
+        conf->choice = prev->nested_choice;
+    }
+
+    if (clcf->handler == ngx_http_apf_page_handler) {
+        conf->nested_choice = conf->choice;
+        conf->choice = &off;
+
+    } else {
+        /* A later directive, such as "proxy_pass", has taken the location. */
+        conf->mount = NULL;
+    }
+}

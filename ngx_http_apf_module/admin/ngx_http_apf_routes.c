@@ -1,0 +1,183 @@
+/*
+ * Which page of "apf_admin" a path leads to: PREFIX/[ZONE/]ROUTE.
+ */
+
+#include "admin/ngx_http_apf_admin.h"
+
+#include "policy/apf_text.h"
+
+
+#define NGX_HTTP_APF_DEBUG "debug/api_priority_and_fairness/"
+
+
+typedef struct {
+    apf_str_t            path;    /* empty for the zone's root */
+    bool                 subtree; /* also whatever lies below the path */
+    ngx_http_apf_page_pt write;
+} ngx_http_apf_route_t;
+
+
+/* clang-format off */
+
+static const ngx_http_apf_route_t  ngx_http_apf_routes[] = {
+
+    { APF_STR_INIT(NGX_HTTP_APF_DEBUG "dump_priority_levels"), false,
+      ngx_http_apf_levels_page },
+
+    { APF_STR_INIT(NGX_HTTP_APF_DEBUG "dump_queues"), false,
+      ngx_http_apf_queues_page },
+
+    { APF_STR_INIT(NGX_HTTP_APF_DEBUG "dump_requests"), false,
+      ngx_http_apf_requests_page },
+
+    /* For a location that is /debug/api_priority_and_fairness/ itself. */
+    { APF_STR_INIT("dump_priority_levels"), false, ngx_http_apf_levels_page },
+    { APF_STR_INIT("dump_queues"), false, ngx_http_apf_queues_page },
+    { APF_STR_INIT("dump_requests"), false, ngx_http_apf_requests_page },
+};
+
+/* clang-format on */
+
+
+/* Takes whole segments, and the "/" after them, off the front of a path. */
+static bool
+ngx_http_apf_descend(apf_str_t *path, apf_str_t segments)
+{
+    if (!apf_str_starts_with(*path, segments)) {
+        return false;
+    }
+
+    apf_str_t rest = apf_str_skip(*path, segments.len);
+
+    if (rest.len != 0 && rest.data[0] != '/') {
+        return false;
+    }
+
+    *path = apf_str_skip(rest, rest.len != 0);
+
+    return true;
+}
+
+
+/* "./" keeps a name with a colon from being read as a scheme. */
+static void
+ngx_http_apf_write_link(apf_writer_t *out, apf_str_t segment)
+{
+    apf_write(out, APF_STR("./"));
+
+    for (size_t i = 0; i < segment.len; i++) {
+        u_char  escaped[3];
+        u_char *end = (u_char *) ngx_escape_uri(escaped,
+            (u_char *) &segment.data[i], 1, NGX_ESCAPE_URI_COMPONENT);
+
+        apf_write(out, (apf_str_t) { end - escaped, (char *) escaped });
+    }
+
+    apf_write(out, APF_STR("/"));
+}
+
+
+/*
+ * A root's links are relative, so its path must end in "/". The redirect is
+ * relative too, and so holds behind a port forward or another proxy.
+ */
+static ngx_int_t
+ngx_http_apf_add_slash(ngx_http_apf_page_t *page)
+{
+    ngx_http_request_t *r = page->request;
+    apf_str_t           rest = ngx_http_apf_from_ngx(r->uri);
+    apf_str_t           segment = rest;
+
+    while (rest.len != 0) {
+        segment = apf_str_cut(&rest, '/');
+    }
+
+    ngx_http_apf_write_link(&page->body, segment);
+
+    if (r->args.len != 0) {
+        apf_write(&page->body, APF_STR("?"));
+        apf_write(&page->body, ngx_http_apf_from_ngx(r->args));
+    }
+
+    page->status = NGX_HTTP_MOVED_TEMPORARILY;
+
+    return NGX_OK;
+}
+
+
+static ngx_int_t
+ngx_http_apf_zones_page(ngx_http_apf_page_t *page,
+    const ngx_http_apf_main_conf_t          *amcf)
+{
+    ngx_http_apf_zone_t **zones = amcf->zones.elts;
+
+    page->content_type = NGX_HTTP_APF_HTML;
+
+    apf_writef(&page->body,
+        "<!doctype html>\n<html lang=\"en\">\n"
+        "<meta name=\"color-scheme\" content=\"light dark\">\n"
+        "<title>APF zones</title>\n<h1>APF zones</h1>\n<ul>\n");
+
+    for (ngx_uint_t i = 0; i < amcf->zones.nelts; i++) {
+        apf_str_t name = ngx_http_apf_from_ngx(zones[i]->name);
+
+        /* A zone's name holds nothing that HTML or a URL would act on. */
+        apf_writef(&page->body, "<li><a href=\"./%.*s/\">%.*s</a>\n",
+            APF_STR_ARG(name), APF_STR_ARG(name));
+    }
+
+    apf_writef(&page->body, "</ul>\n");
+
+    return NGX_OK;
+}
+
+
+ngx_int_t
+ngx_http_apf_admin_page(ngx_http_apf_page_t *page)
+{
+    ngx_http_request_t       *r = page->request;
+    ngx_http_apf_main_conf_t *amcf =
+        ngx_http_get_module_main_conf(r, ngx_http_apf_module);
+    ngx_http_apf_loc_conf_t *alcf =
+        ngx_http_get_module_loc_conf(r, ngx_http_apf_module);
+
+    apf_str_t path = ngx_http_apf_from_ngx(r->uri);
+    bool      has_slash = apf_str_ends_in(path, '/');
+
+    if (!ngx_http_apf_descend(&path, alcf->mount->prefix)) {
+        return NGX_HTTP_NOT_FOUND;
+    }
+
+    if (alcf->mount->only != NULL) {
+        page->zone = alcf->mount->only->zone;
+
+    } else if (path.len != 0) {
+        page->zone = ngx_http_apf_zone_find(amcf, apf_str_cut(&path, '/'));
+
+        if (page->zone == NULL) {
+            return NGX_HTTP_NOT_FOUND;
+        }
+    }
+
+    if (path.len == 0 && !has_slash) {
+        return ngx_http_apf_add_slash(page);
+    }
+
+    if (page->zone == NULL) {
+        return ngx_http_apf_zones_page(page, amcf);
+    }
+
+    for (size_t i = 0; i < APF_COUNT(ngx_http_apf_routes); i++) {
+        const ngx_http_apf_route_t *route = &ngx_http_apf_routes[i];
+
+        page->rest = path;
+
+        if (ngx_http_apf_descend(&page->rest, route->path)
+            && (route->subtree || page->rest.len == 0))
+        {
+            return route->write(page);
+        }
+    }
+
+    return NGX_HTTP_NOT_FOUND;
+}
