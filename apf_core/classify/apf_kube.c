@@ -179,7 +179,7 @@ apf_kube_read_options(apf_request_t *request)
     }
 
     if (values[1].len > APF_STR("metadata.name=").len) {
-        request->kube.name = apf_selected_name(request);
+        request->kube.name = apf_selected_name(request, values[1]);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "classify/apf_selector.h"
 
+#include "classify/apf_query.h"
 #include "policy/apf_text.h"
 
 
@@ -204,13 +205,20 @@ apf_is_label_selector(apf_str_t text)
 }
 
 
+/* Kubernetes ignores the field selector unless it can read these too. */
 static bool
-apf_option_is_readable(apf_request_t *request, apf_str_t name,
-    bool (*is_valid)(apf_str_t text))
+apf_other_options_are_valid(apf_request_t *request)
 {
-    apf_str_t value;
+    static const apf_str_t names[] = { APF_STR_INIT("limit"),
+        APF_STR_INIT("timeoutSeconds"), APF_STR_INIT("labelSelector") };
 
-    return !apf_request_parameter(request, name, &value) || is_valid(value);
+    apf_str_t values[APF_COUNT(names)];
+
+    apf_request_parameters(request, names, APF_COUNT(names), values);
+
+    return (values[0].data == NULL || apf_is_int64(values[0]))
+           && (values[1].data == NULL || apf_is_int64(values[1]))
+           && (values[2].data == NULL || apf_is_label_selector(values[2]));
 }
 
 
@@ -321,24 +329,13 @@ apf_field_value_unescape(apf_request_t *request, apf_str_t value)
 
 
 apf_str_t
-apf_selected_name(apf_request_t *request)
+apf_selected_name(apf_request_t *request, apf_str_t selector)
 {
-    apf_str_t selector;
-
-    if (!apf_request_parameter(request, APF_STR("fieldSelector"), &selector)) {
-        return APF_STR("");
-    }
-
     apf_str_t name = apf_field_selector_name(selector);
 
     if (name.len == 0 || apf_str_equal(name, APF_STR("."))
         || apf_str_equal(name, APF_STR("..")) || apf_str_holds(name, '/')
-        || apf_str_holds(name, '%')
-        || !apf_option_is_readable(request, APF_STR("limit"), apf_is_int64)
-        || !apf_option_is_readable(request, APF_STR("timeoutSeconds"),
-            apf_is_int64)
-        || !apf_option_is_readable(request, APF_STR("labelSelector"),
-            apf_is_label_selector))
+        || apf_str_holds(name, '%') || !apf_other_options_are_valid(request))
     {
         return APF_STR("");
     }

@@ -12,7 +12,7 @@
  * The object that a field selector pins the request to. Empty if there is none,
  * or if kube-apiserver would fail to read any of the request's options.
  */
-apf_str_t apf_selected_name(apf_request_t *request);
+apf_str_t apf_selected_name(apf_request_t *request, apf_str_t selector);
 
 
 #endif /* APF_SELECTOR_H */
