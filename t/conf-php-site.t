@@ -118,4 +118,34 @@ subtest 'a client leaves while its script runs' => sub {
     ok $backend->take('/next'), 'until the script ends';
 };
 
+subtest 'a client leaves a script that has flushed' => sub {
+    my ($nginx, $backend) = start_site();
+
+    $nginx->running('/slow') for 1 .. 4;
+
+    my ($script, $response) = $nginx->running('/leaver');
+
+    $script->begin->stream('x' x 50_000 . "\n");
+    $response->wait_for_head->abort;
+    $script->stream('x' x 1_000_000 . "\n");
+    $nginx->logged('/leaver');
+    $nginx->queued('/next');
+    is $backend->count, 5, 'the seat stays taken';
+    $script->finish;
+    ok $backend->take('/next'), 'until the script ends';
+};
+
+subtest 'a client leaves while its GET waits' => sub {
+    my ($nginx, $backend) = start_site();
+    my @held = map { scalar $nginx->running('/slow') } 1 .. 5;
+
+    $nginx->queued('/private', headers => { Cookie => 'session=1' })->abort;
+    $nginx->wait_for_log(qr/client prematurely closed/, 2);
+    $nginx->queued('/public')->abort;
+    $nginx->wait_for_log(qr/client prematurely closed/, 3);
+    $held[0]->respond;
+    is $backend->take->target, '/public',
+        'it runs only if it went by the cache';
+};
+
 done_testing;

@@ -31,6 +31,7 @@ for my $hold (qw(auto response header)) {
     my ($nginx) = start_gateways($ONE_SEAT, <<~"END");
         apf_hold $hold;
         proxy_buffering off; fastcgi_buffering off; uwsgi_buffering off;
+        scgi_buffering off;
         END
 
     my $ordinary = $hold eq 'header'   ? 'the header'    : 'the last byte';

@@ -114,15 +114,15 @@ for my $hold (qw(response header)) {
         for $WATCH, "$PODS/b/log";
 }
 
-subtest 'a watch holds its seat for its first events' => sub {
+sub holds_for_first_events ($request, $answer) {
     my ($nginx, $backend) = start_zone('seats=1 kubernetes=on');
-    my $watch = $nginx->running($WATCH);
+    my $watch = $nginx->running($WATCH, %$request);
 
     $nginx->queued('/next');
 
     my ($started, $sent, $longest_pause) = (now(), now(), 0);
 
-    $watch->begin;
+    $watch->begin(%$answer);
     wait_until(
         'the seat, although events never stop',
         sub {
@@ -137,8 +137,13 @@ subtest 'a watch holds its seat for its first events' => sub {
     );
 
     # Lower bounds, which no slow machine can break.
-    cmp_ok now() - $started, '>', $longest_pause < 0.03 ? 0.95 : 0.04,
+    return cmp_ok now() - $started, '>', $longest_pause < 0.03 ? 0.95 : 0.04,
         'until a second has passed, or they pause';
+}
+
+subtest 'a watch holds its seat for its first events' => sub {
+    holds_for_first_events({},        {});
+    holds_for_first_events(\%UPGRADE, { status => 101, %UPGRADE });
 };
 
 subtest 'a watch that ends during its first events' => sub {

@@ -8,7 +8,7 @@ use APF::Test;
 my $ONE_SEAT = 'seats=1 { apf_priority_level catch-all reject; }';
 my $DAV      = 'location /dav/ { dav_methods PUT; create_full_put_path on; }';
 my $STREAMED = join q{ },
-    map { "${_}_request_buffering off;" } qw(proxy fastcgi uwsgi);
+    map { "${_}_request_buffering off;" } qw(proxy fastcgi uwsgi scgi);
 
 my @FRAMINGS = qw(length chunked h2 h2-length);
 my $HALF     = join q{}, map { "$_\n" } 1 .. 15_000;
@@ -95,6 +95,9 @@ for my $case (
             # CGI has no way to stream a body of unknown length.
             my $needs_length =
                 $directives && $mode ne 'on' && $gateway =~ /cgi|wsgi/;
+
+            # nginx 1.22 tells SCGI the length of what it has read so far.
+            next if $needs_length && $gateway eq 'scgi';
 
             check_upload($nginx, $gateway, $_, scalar $gateway =~ $holding)
                 for grep { !$needs_length || /length/ } @FRAMINGS;

@@ -2,9 +2,12 @@
 
 use v5.36;
 use lib 't/lib';
+use APF::Gateways qw(seat_comes_free);
+use APF::Loop     qw(now);
 use APF::Test;
 
 use IO::Compress::Gzip qw(gzip);
+use List::Util         qw(max);
 
 my $MIB  = 2**20;
 my $PODS = '/api/v1/pods';
@@ -16,7 +19,9 @@ sub cluster (%options) {
     return start(%options,
               http => "apf_zone z $zone apf z; apf_user \$http_user;"
             . ' add_header Seats $apf_seats always; proxy_http_version 1.1;'
-            . ' proxy_cache_path cache keys_zone=cache:1m;');
+            . ' proxy_cache_path cache keys_zone=cache:1m;'
+            . ' upstream twice { server {{backend}} max_fails=0;'
+            . ' server {{backend}} max_fails=0; }');
 }
 
 sub json ($bytes) {
@@ -244,6 +249,103 @@ subtest 'a watch is charged for its first events' => sub {
     $nginx->logged($few);
     is price($nginx, 'bob', $few), 1, 'later events do not count';
     is price($nginx, 'bob'), 5, 'and the list is as wide';
+};
+
+subtest 'a watch that ends during its first events' => sub {
+    my ($nginx) = cluster();
+
+    list($nginx, 'alice', "$PODS?watch=true", 2 * $MIB);
+    is price($nginx, 'bob'), 2, 'is measured too';
+};
+
+subtest 'a watch whose first events are late' => sub {
+    my ($nginx) = cluster(
+        server => 'location = /probe { empty_gif; }',
+        zone => 'seats=2 kubernetes=on { apf_priority_level catch-all reject; }'
+    );
+
+    list($nginx, 'alice', $PODS, 5 * $MIB);
+
+    for my $query (q{}, '&labelSelector=a&sendInitialEvents=true') {
+        my ($watch, $response) = $nginx->running("$PODS?watch=true$query");
+        my $started = now();
+
+        $watch->begin(chunked => 1);
+        $response->wait_for_head;
+        seat_comes_free($nginx);
+        cmp_ok now() - $started, '>', 0.95, "waits for them: watch$query";
+    }
+};
+
+sub outlast_a_second ($server) {
+    my ($nginx) = cluster(server => $server);
+    my $target = "$PODS?watch=true";
+
+    list($nginx, 'alice', $PODS, 5 * $MIB);
+
+    my $watch = $nginx->running($target, headers => { User => 'bob' });
+    my ($started, $sent, $longest_pause) = (now(), now(), 0);
+
+    $watch->begin(chunked => 1);
+    wait_until(
+        'more than a second of events',
+        sub {
+            my $previous = $sent;
+
+            $sent = now();
+            $watch->stream("{}\n");
+            $longest_pause = max $longest_pause, now() - $previous;
+
+            return now() - $started > 1.2;
+        }
+    );
+
+    plan skip_all => 'this machine paused them' if $longest_pause > 0.03;
+
+    return is price($nginx, 'bob', "$target&again"), 5, 'are not taken for all';
+}
+
+subtest
+    "first events that outlast their second, $_" => \&outlast_a_second,
+    $_
+    for 'apf_dry_run off;', 'apf_dry_run on;';
+
+subtest 'a reply of any bytes, however it is fetched' => sub {
+    for my $server (
+        'proxy_http_version 1.0;',
+        'proxy_http_version 1.0; proxy_buffering off;',
+        'proxy_cache cache; proxy_cache_valid 1h;',
+        'gzip on; gzip_types *; sub_filter x yy; sub_filter_types *;',
+        'location / { proxy_pass http://twice; proxy_next_upstream http_503; }',
+        )
+    {
+        my ($nginx, $backend) = cluster(server => $server);
+
+        for my $h2 (0, 1) {
+            for my $chunked (0, 1) {
+                my $target = "/api/v1/things$h2$chunked";
+                my $reply  = in_pieces(
+                    'x' x (5 * $MIB),
+                    headers => $JSON,
+                    chunked => $chunked
+                );
+                my $retry = sub {
+                    shift->respond(status => 503);
+                    $reply->($backend->take($target));
+                };
+
+                list(
+                    $nginx, 'alice', $target,
+                    $server =~ /twice/ ? $retry : $reply,
+                    h2      => $h2,
+                    headers => { 'Accept-Encoding' => 'gzip' }
+                );
+                is price($nginx, $_, "$target?$_"), 5,
+                    "$server h2=$h2, chunked=$chunked, $_"
+                    for qw(alice bob);
+            }
+        }
+    }
 };
 
 done_testing;

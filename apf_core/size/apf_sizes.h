@@ -35,6 +35,9 @@ typedef struct {
 
     /* Its reply may be smaller than others to the same view. */
     bool remainder;
+
+    /* As a watch, it may select nothing and have no bookmark to send. */
+    bool may_be_silent;
 } apf_list_t;
 
 

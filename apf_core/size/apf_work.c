@@ -110,6 +110,9 @@ apf_work_read_list(apf_work_t *work, const apf_kube_request_t *kube,
     list->view = apf_hash(kube->api_version,
         collection + (work->watch ? 2 : any_version));
     list->whole = !work->watch;
+    list->may_be_silent =
+        options[APF_OPTION_INITIAL_EVENTS].data == NULL
+        && options[APF_OPTION_LABELS].len + options[APF_OPTION_FIELDS].len != 0;
     list->remainder =
         options[APF_OPTION_CONTINUE].len != 0
         || (!work->watch && !apf_is_zeros(version)

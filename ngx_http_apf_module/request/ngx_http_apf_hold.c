@@ -7,7 +7,7 @@
  */
 
 #include "request/ngx_http_apf_gateway.h"
-#include "request/ngx_http_apf_request.h"
+#include "request/ngx_http_apf_size.h"
 
 
 /* A watch's first events end with so much quiet, or after so long. */
@@ -23,13 +23,43 @@ struct ngx_http_apf_burst_s {
 };
 
 
+static bool
+ngx_http_apf_is_event_stream(const ngx_http_request_t *r)
+{
+    static const ngx_str_t wanted = ngx_string("text/event-stream");
+    const ngx_str_t       *type = &r->headers_out.content_type;
+
+    return r->method == NGX_HTTP_GET && type->len >= wanted.len
+           && ngx_strncasecmp(type->data, wanted.data, wanted.len) == 0
+           && (type->len == wanted.len || type->data[wanted.len] == ';'
+               || type->data[wanted.len] == ' ');
+}
+
+
 static void
 ngx_http_apf_upstream_done(ngx_http_request_t *r, ngx_int_t rc)
 {
     ngx_http_apf_ctx_t *ctx = ngx_http_apf_ctx_find(r);
 
     ctx->finalize_upstream(r, rc);
+
+    /* Events go on until the backend finds its connection closed. */
+    if (r->upstream->conf->ignore_client_abort
+        && !ngx_http_apf_is_event_stream(r) && !ctx->watch
+        && !ctx->long_running)
+    {
+        ngx_http_apf_drain(ctx);
+    }
+
     ngx_http_apf_release(ctx);
+}
+
+
+/* nginx counts what it buffers, as in a dry run, only at the end. */
+static off_t
+ngx_http_apf_received_bytes(const ngx_http_upstream_t *u)
+{
+    return u->state->bytes_received + (u->buffering ? u->pipe->read_length : 0);
 }
 
 
@@ -38,12 +68,15 @@ ngx_http_apf_burst_handler(ngx_event_t *ev)
 {
     ngx_http_apf_burst_t *burst =
         APF_CONTAINER(ev, ngx_http_apf_burst_t, timer);
-    off_t bytes = burst->ctx->request->upstream->state->response_length;
+    ngx_http_apf_ctx_t *ctx = burst->ctx;
 
-    if (bytes == burst->bytes
-        || ngx_current_msec - burst->started_ms >= NGX_HTTP_APF_BURST_MS)
+    off_t bytes = ngx_http_apf_received_bytes(ctx->request->upstream);
+    bool  quiet = bytes == burst->bytes && !ngx_http_apf_burst_is_due(ctx);
+
+    if (quiet || ngx_current_msec - burst->started_ms >= NGX_HTTP_APF_BURST_MS)
     {
-        ngx_http_apf_release_to_stream(burst->ctx);
+        ngx_http_apf_measure_burst(ctx, quiet);
+        ngx_http_apf_release_to_stream(ctx);
         return;
     }
 
@@ -66,24 +99,12 @@ ngx_http_apf_hold_for_burst(ngx_http_apf_ctx_t *ctx)
 
     ctx->burst->ctx = ctx;
     ctx->burst->started_ms = ngx_current_msec;
+    ctx->burst->bytes = ngx_http_apf_received_bytes(r->upstream);
     ctx->burst->timer.handler = ngx_http_apf_burst_handler;
     ctx->burst->timer.data = r->connection;
     ctx->burst->timer.log = r->connection->log;
 
     ngx_add_timer(&ctx->burst->timer, NGX_HTTP_APF_QUIET_MS);
-}
-
-
-static bool
-ngx_http_apf_is_event_stream(const ngx_http_request_t *r)
-{
-    static const ngx_str_t wanted = ngx_string("text/event-stream");
-    const ngx_str_t       *type = &r->headers_out.content_type;
-
-    return r->method == NGX_HTTP_GET && type->len >= wanted.len
-           && ngx_strncasecmp(type->data, wanted.data, wanted.len) == 0
-           && (type->len == wanted.len || type->data[wanted.len] == ';'
-               || type->data[wanted.len] == ' ');
 }
 
 

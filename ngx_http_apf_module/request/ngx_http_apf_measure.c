@@ -180,22 +180,39 @@ ngx_http_apf_meter_finalize(ngx_http_request_t *r, ngx_int_t rc)
 
     meter->finalize(r, rc);
 
-    /* All that a watch has sent in its life says nothing of its start. */
     if (!meter->watch) {
         ngx_http_apf_meter_report(meter, rc == NGX_OK);
+        return;
+    }
+
+    /* All that a watch has sent in its life says nothing of its start. */
+    const ngx_http_apf_ctx_t *ctx = ngx_http_apf_ctx_find(r);
+
+    if (ctx->burst != NULL && !ctx->streaming) {
+        ngx_http_apf_meter_report(meter, false);
     }
 }
 
 
-void
-ngx_http_apf_measure_burst(ngx_http_apf_ctx_t *ctx)
+bool
+ngx_http_apf_burst_is_due(const ngx_http_apf_ctx_t *ctx)
 {
-    const ngx_http_apf_meter_t *meter = ctx->list->meter;
+    const ngx_http_apf_list_t *list = ctx->list;
+
+    return list != NULL && list->expected_mib > 1 && !list->keys.may_be_silent
+           && list->meter != NULL && list->meter->bytes == 0;
+}
+
+
+void
+ngx_http_apf_measure_burst(const ngx_http_apf_ctx_t *ctx, bool paused)
+{
+    const ngx_http_apf_meter_t *meter = ctx->list ? ctx->list->meter : NULL;
 
     /* The quiet may be that of a late backend, or of a client that stalls. */
-    if (meter != NULL && meter->watch && meter->bytes != 0) {
+    if (meter != NULL && meter->bytes != 0) {
         ngx_http_apf_meter_report(meter,
-            meter->upstream->busy_bufs == NULL
+            paused && meter->upstream->busy_bufs == NULL
                 && !ctx->request->connection->buffered);
     }
 }

@@ -77,10 +77,6 @@ ngx_http_apf_release_to_stream(ngx_http_apf_ctx_t *ctx)
 {
     ngx_http_apf_unpark(ctx);
 
-    if (ctx->list != NULL) {
-        ngx_http_apf_measure_burst(ctx);
-    }
-
     /* A dry run may have been refused meanwhile. */
     if (ctx->decision.ticket == NULL) {
         return;

@@ -13,6 +13,7 @@
  *     refuse     answers 429
  *     reply      names the schema and level in the response header
  *     hold       decides when the backend is done
+ *     drain      waits for a backend whose client has left
  *     release    gives the seats back
  */
 
@@ -166,6 +167,12 @@ void ngx_http_apf_hold(ngx_http_apf_ctx_t *ctx);
 
 /* Undoes ngx_http_apf_hold(), and leaves the ticket to the caller. */
 void ngx_http_apf_unhold(ngx_http_apf_ctx_t *ctx);
+
+
+/* ngx_http_apf_drain.c */
+
+/* Call as the upstream ends. It may take over its connection and the ticket. */
+void ngx_http_apf_drain(ngx_http_apf_ctx_t *ctx);
 
 
 /* ngx_http_apf_release.c */

@@ -44,8 +44,13 @@ uint32_t ngx_http_apf_size_locked(ngx_http_apf_ctx_t *ctx,
 /* Call in a worker that has a zone with "kubernetes=on". */
 void ngx_http_apf_measure_init(void);
 
-/* Call when a watch with a list has sent its first events. */
-void ngx_http_apf_measure_burst(ngx_http_apf_ctx_t *ctx);
+/* Whether a watch has yet to begin on a collection that is known to be large.
+ */
+bool ngx_http_apf_burst_is_due(const ngx_http_apf_ctx_t *ctx);
+
+/* Call when a watch's first events have paused, or else have run out of time.
+ */
+void ngx_http_apf_measure_burst(const ngx_http_apf_ctx_t *ctx, bool paused);
 
 
 /* ngx_http_apf_linger.c */

@@ -16,7 +16,7 @@ use APF::System qw(project_path);
 our @EXPORT_OK = qw(gateways seat_comes_free seat_is_held start_gateways);
 
 sub gateways () {
-    return qw(proxy variable if limit_except try_files grpc fastcgi uwsgi);
+    return qw(proxy variable if limit_except try_files grpc fastcgi uwsgi scgi);
 }
 
 # Takes the text of zone "api", and more for the server.
@@ -52,14 +52,17 @@ sub start_gateways ($zone, $server = q{}) {
 sub _locations ($php, $uwsgi) {
     my $parameters = q{};
 
-    for my $name (qw(request_method request_uri content_length remote_addr),
+    for my $name (qw(request_method request_uri remote_addr),
         qw(server_port server_protocol))
     {
-        $parameters .= "${_}_param \U$name\E \$$name;\n" for qw(fastcgi uwsgi);
+        $parameters .= "${_}_param \U$name\E \$$name;\n"
+            for qw(fastcgi uwsgi scgi);
     }
 
     return $parameters . <<~"END";
         apf api;
+        fastcgi_param CONTENT_LENGTH \$content_length;
+        uwsgi_param CONTENT_LENGTH \$content_length;
         root {{dir}};
         fastcgi_param SCRIPT_FILENAME "@{[ project_path('t/peers/relay.php') ]}";
         uwsgi_modifier1 5;
@@ -76,6 +79,7 @@ sub _locations ($php, $uwsgi) {
         location /grpc/        { grpc_pass {{address:bridge}}; }
         location /fastcgi/     { fastcgi_pass @{[ $php->address ]}; }
         location /uwsgi/       { uwsgi_pass @{[ $uwsgi->address ]}; }
+        location /scgi/        { scgi_pass @{[ $uwsgi->address('scgi') ]}; }
         END
 }
 

@@ -38,9 +38,11 @@ sub uwsgi ($class, $backend) {
 
     return $self->_serve(
         qw(uwsgi --plugin psgi --master --processes 4 --socket-timeout 60),
-        '--uwsgi-socket' => $self->address,
-        '--env'          => 'BACKEND=' . $backend->address,
-        '--psgi'         => project_path('t/peers/relay.pl')
+        '--uwsgi-socket'   => $self->address,
+        '--scgi-socket'    => $self->address('scgi'),
+        '--scgi-modifier1' => 5,
+        '--env'            => 'BACKEND=' . $backend->address,
+        '--psgi'           => project_path('t/peers/relay.pl')
     );
 }
 
@@ -57,8 +59,8 @@ sub grpc_client ($class, $address, $kind) {
         $address, $kind);
 }
 
-sub address ($self) {
-    return $self->{address} //= free_address();
+sub address ($self, $name = 'main') {
+    return $self->{addresses}{$name} //= free_address();
 }
 
 sub put ($self, $line) {
