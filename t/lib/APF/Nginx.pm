@@ -135,6 +135,13 @@ sub reload ($self, %changes) {
     return !$refused->();
 }
 
+# Serves every request until the draining workers have ended.
+sub drain ($self) {
+    $self->backend->serve;
+
+    return wait_until('old workers to end', sub { !$self->draining_workers });
+}
+
 # Returns once the master has seen the death, and replaced a serving worker.
 sub kill_worker ($self, $pid) {
     my $death = qr/worker process $pid exited on signal 9/;
