@@ -227,9 +227,11 @@ ngx_http_apf_init(ngx_conf_t *cf)
 
     ngx_http_apf_reply_init();
 
-    if (ngx_http_apf_values_check(cf) != NGX_OK) {
-        return NGX_ERROR;
-    }
+    /*
+     * No mistake in a configuration may fail here. The master's chain of
+     * filters is half made, and would stay so for any worker that it replaces.
+     */
+    ngx_http_apf_values_check(cf);
 
     return ngx_http_apf_gateways_init(cf);
 }

@@ -105,7 +105,7 @@ ngx_http_apf_variable_exists(const ngx_http_core_main_conf_t *cmcf,
 }
 
 
-ngx_int_t
+void
 ngx_http_apf_values_check(ngx_conf_t *cf)
 {
     ngx_http_core_main_conf_t *cmcf =
@@ -132,10 +132,8 @@ ngx_http_apf_values_check(ngx_conf_t *cf)
                     "unknown \"%.*s\" variable", APF_STR_ARG(name));
                 (void) ngx_http_apf_report(cf, &report);
 
-                return NGX_ERROR;
+                return;
             }
         }
     }
-
-    return NGX_OK;
 }

@@ -11,8 +11,8 @@
 ngx_http_apf_value_t *ngx_http_apf_value_compile(ngx_conf_t *cf,
     ngx_str_t                                                source);
 
-/* nginx would report an unknown variable later, without saying where. */
-ngx_int_t ngx_http_apf_values_check(ngx_conf_t *cf);
+/* nginx will fail on an unknown variable, but would not say where it is. */
+void ngx_http_apf_values_check(ngx_conf_t *cf);
 
 bool ngx_http_apf_is_only_variables(ngx_str_t source);
 
