@@ -82,12 +82,20 @@ ngx_http_apf_handler(ngx_http_request_t *r)
         }
     }
 
-    if (r != r->main || r->post_action) {
+    if (r != r->main) {
         return NGX_DECLINED;
     }
 
     ngx_http_apf_ctx_t  *ctx = ngx_http_apf_ctx_find(r);
     ngx_http_apf_zone_t *zone;
+
+    if (r->post_action) {
+        if (ctx != NULL) {
+            ngx_http_apf_abandon(ctx);
+        }
+
+        return NGX_DECLINED;
+    }
 
     /* This is the error page of a refusal. */
     if (ctx && ctx->decision.state == APF_TICKET_REFUSED && !ctx->dry_run) {

@@ -131,6 +131,9 @@ ngx_int_t ngx_http_apf_park(ngx_http_apf_ctx_t *ctx);
 /* Forgets the wait, if there is one, and leaves the ticket to the caller. */
 void ngx_http_apf_unpark(ngx_http_apf_ctx_t *ctx);
 
+/* For a request that has ended, but that "post_action" keeps alive. */
+void ngx_http_apf_abandon(ngx_http_apf_ctx_t *ctx);
+
 /* Ends the wait. The reason counts only if the ticket is still undecided. */
 void ngx_http_apf_settle_locked(ngx_http_apf_ctx_t *ctx, apf_reason_t reason,
     uint64_t now_ns);

@@ -35,6 +35,26 @@ ngx_http_apf_stop_waiting(ngx_http_apf_ctx_t *ctx, apf_reason_t reason)
 }
 
 
+/* Unlike the pool's cleanup, this runs before the request is logged. */
+static void
+ngx_http_apf_cancel(void *data)
+{
+    ngx_http_apf_ctx_t *ctx = data;
+
+    if (ctx->wait != NULL && !ctx->dry_run) {
+        ngx_http_apf_stop_waiting(ctx, APF_REASON_CANCELLED);
+    }
+}
+
+
+void
+ngx_http_apf_abandon(ngx_http_apf_ctx_t *ctx)
+{
+    ngx_http_apf_cancel(ctx);
+    ngx_http_apf_release(ctx);
+}
+
+
 static void
 ngx_http_apf_resume(ngx_event_t *ev)
 {
@@ -42,6 +62,12 @@ ngx_http_apf_resume(ngx_event_t *ev)
         APF_CONTAINER(ev, ngx_http_apf_wait_t, event)->ctx;
     ngx_http_request_t *r = ctx->request;
     ngx_connection_t   *c = r->connection;
+
+    /* Its client has left, and the action has not come to our handler. */
+    if (r->post_action) {
+        ngx_http_apf_abandon(ctx);
+        return;
+    }
 
     ngx_http_set_log_request(c->log, r);
     ngx_http_apf_stop_waiting(ctx, APF_REASON_TIME_OUT);
@@ -60,18 +86,6 @@ ngx_http_apf_resume(ngx_event_t *ev)
     }
 
     ngx_http_run_posted_requests(c);
-}
-
-
-/* Unlike the pool's cleanup, this runs before the request is logged. */
-static void
-ngx_http_apf_cancel(void *data)
-{
-    ngx_http_apf_ctx_t *ctx = data;
-
-    if (ctx->wait != NULL && !ctx->dry_run) {
-        ngx_http_apf_stop_waiting(ctx, APF_REASON_CANCELLED);
-    }
 }
 
 
