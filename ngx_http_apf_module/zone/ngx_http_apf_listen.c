@@ -11,8 +11,7 @@
 #include <sys/syscall.h>
 
 
-/* How often to look at a neighbour that cannot be watched (before Linux 5.3).
- */
+/* How often to look at a neighbour where there is no pidfd to watch. */
 #define NGX_HTTP_APF_LOOK_MS 250
 
 
@@ -133,7 +132,7 @@ ngx_int_t
 ngx_http_apf_listen(ngx_log_t *log)
 {
     ngx_http_apf_source_init(&ngx_http_apf_bell_source,
-        ngx_http_apf_roster->bells[ngx_process_slot % NGX_HTTP_APF_BELLS],
+        ngx_http_apf_bell_fds[ngx_process_slot % NGX_HTTP_APF_BELLS],
         ngx_http_apf_answer_bell, log);
     ngx_http_apf_source_init(&ngx_http_apf_death_source, -1, ngx_http_apf_look,
         log);

@@ -63,6 +63,15 @@ ngx_http_apf_zones_commit(ngx_cycle_t *cycle)
 
         zone->generation = ++zone->shared->last_generation;
 
+        if (zone->generation == 1
+            && ngx_http_apf_shared_memory_exists(cycle->old_cycle, zone->name))
+        {
+            ngx_log_error(NGX_LOG_WARN, cycle->log, 0,
+                "apf zone \"%V\" starts afresh, as its size or the module has "
+                "changed: old workers have seats of their own until they end",
+                &zone->name);
+        }
+
         if (zone->backlog == APF_UNLIMITED) {
             zone->backlog = ngx_min(connections / 2,
                 ngx_http_apf_zone_room(zone->bytes) - zone->policy.seats);

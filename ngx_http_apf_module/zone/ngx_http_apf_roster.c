@@ -7,7 +7,7 @@
  * workers share one when there are too few.
  */
 
-#include "zone/ngx_http_apf_roster.h"
+#include "zone/ngx_http_apf_zone.h"
 
 #include <sys/eventfd.h>
 
@@ -17,12 +17,29 @@
 #define NGX_HTTP_APF_LAYOUT 1
 #endif
 
+/* Most such changes show here too, should that be forgotten. */
+#define NGX_HTTP_APF_RECORD_BYTES                                              \
+    (sizeof(ngx_http_apf_roster_t) + sizeof(ngx_http_apf_shared_t)             \
+        + sizeof(apf_scheduler_t) + sizeof(apf_ticket_t)                       \
+        + sizeof(apf_queue_t))
+
+/* nginx knows each memory as "apf/LAYOUT/NAME". */
+#define NGX_HTTP_APF_PREFIX "apf/"
+
 #define NGX_HTTP_APF_MAX_WORKER INT32_MAX
 
 _Static_assert(NGX_MAX_PROCESSES <= APF_MAX_OWNERS, "too many slots");
 
 
+/* What one cycle has of the roster, and passes on to the next. */
+typedef struct {
+    ngx_cycle_t *cycle;
+    ngx_fd_t     bell_fds[NGX_HTTP_APF_BELLS];
+} ngx_http_apf_roster_ctx_t;
+
+
 ngx_http_apf_roster_t *ngx_http_apf_roster;
+const ngx_fd_t        *ngx_http_apf_bell_fds;
 ngx_http_apf_worker_t  ngx_http_apf_self;
 
 
@@ -32,13 +49,13 @@ ngx_http_apf_shared_memory_add(ngx_conf_t *cf, ngx_str_t name, size_t bytes)
     ngx_str_t full;
 
     full.data = ngx_pnalloc(cf->pool,
-        sizeof("apf//") + 2 * NGX_SIZE_T_LEN + name.len + 1);
+        sizeof(NGX_HTTP_APF_PREFIX "/") + 2 * NGX_SIZE_T_LEN + name.len + 1);
     if (full.data == NULL) {
         return NULL;
     }
 
-    full.len = ngx_sprintf(full.data, "apf/%d.%uz/%V", NGX_HTTP_APF_LAYOUT,
-                   sizeof(apf_scheduler_t), &name)
+    full.len = ngx_sprintf(full.data, NGX_HTTP_APF_PREFIX "%d.%uz/%V",
+                   NGX_HTTP_APF_LAYOUT, NGX_HTTP_APF_RECORD_BYTES, &name)
                - full.data;
 
     /* This tag stays the same when the module is loaded from another file. */
@@ -46,23 +63,70 @@ ngx_http_apf_shared_memory_add(ngx_conf_t *cf, ngx_str_t name, size_t bytes)
 }
 
 
-/* They outlive a roster, since old workers may, and so are made only once. */
-static ngx_int_t
-ngx_http_apf_make_bells(ngx_http_apf_roster_t *roster, ngx_log_t *log)
+bool
+ngx_http_apf_shared_memory_exists(ngx_cycle_t *cycle, ngx_str_t name)
 {
-    static ngx_fd_t   bells[NGX_HTTP_APF_BELLS];
-    static ngx_uint_t made;
+    for (ngx_list_part_t *part = &cycle->shared_memory.part; part;
+         part = part->next)
+    {
+        ngx_shm_zone_t *shm_zones = part->elts;
 
-    for (; made < NGX_HTTP_APF_BELLS; made++) {
-        bells[made] = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+        for (ngx_uint_t i = 0; i < part->nelts; i++) {
+            apf_str_t full = ngx_http_apf_from_ngx(shm_zones[i].shm.name);
+            apf_str_t prefix = APF_STR(NGX_HTTP_APF_PREFIX);
 
-        if (bells[made] == -1) {
-            ngx_log_error(NGX_LOG_EMERG, log, ngx_errno, "eventfd() failed");
-            return NGX_ERROR;
+            if (!apf_str_starts_with(full, prefix)) {
+                continue;
+            }
+
+            const char *slash =
+                memchr(full.data + prefix.len, '/', full.len - prefix.len);
+
+            if (slash != NULL
+                && (size_t) (full.data + full.len - slash) == name.len + 1
+                && ngx_memcmp(slash + 1, name.data, name.len) == 0)
+            {
+                return true;
+            }
         }
     }
 
-    ngx_memcpy(roster->bells, bells, sizeof(bells));
+    return false;
+}
+
+
+/*
+ * Each cycle has its own descriptors for the same bells, and closes them when
+ * it ends or fails. So the master keeps none once the roster has gone.
+ */
+static ngx_int_t
+ngx_http_apf_open_bells(ngx_http_apf_roster_ctx_t *ctx,
+    const ngx_http_apf_roster_ctx_t               *old)
+{
+    for (ngx_uint_t i = 0; i < NGX_HTTP_APF_BELLS; i++) {
+        ngx_pool_cleanup_t *cleanup = ngx_pool_cleanup_add(ctx->cycle->pool,
+            sizeof(ngx_pool_cleanup_file_t));
+        if (cleanup == NULL) {
+            return NGX_ERROR;
+        }
+
+        ngx_fd_t fd = old ? fcntl(old->bell_fds[i], F_DUPFD_CLOEXEC, 0)
+                          : eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+        if (fd == -1) {
+            ngx_log_error(NGX_LOG_EMERG, ctx->cycle->log, ngx_errno,
+                "cannot open an eventfd");
+            return NGX_ERROR;
+        }
+
+        *(ngx_pool_cleanup_file_t *) cleanup->data = (ngx_pool_cleanup_file_t) {
+            .fd = fd,
+            .name = (u_char *) "eventfd",
+            .log = ctx->cycle->log,
+        };
+
+        cleanup->handler = ngx_pool_cleanup_file;
+        ctx->bell_fds[i] = fd;
+    }
 
     return NGX_OK;
 }
@@ -97,8 +161,9 @@ ngx_http_apf_make_lives(ngx_http_apf_roster_t *roster, ngx_log_t *log)
 static ngx_int_t
 ngx_http_apf_roster_init(ngx_shm_zone_t *shm_zone, void *old)
 {
-    ngx_cycle_t     *cycle = shm_zone->data;
-    ngx_slab_pool_t *slab = (ngx_slab_pool_t *) shm_zone->shm.addr;
+    ngx_http_apf_roster_ctx_t *ctx = shm_zone->data;
+    ngx_cycle_t               *cycle = ctx->cycle;
+    ngx_slab_pool_t           *slab = (ngx_slab_pool_t *) shm_zone->shm.addr;
 
     ngx_event_conf_t *ecf =
         ngx_event_get_conf(cycle->conf_ctx, ngx_event_core_module);
@@ -110,15 +175,16 @@ ngx_http_apf_roster_init(ngx_shm_zone_t *shm_zone, void *old)
         return NGX_ERROR;
     }
 
+    if (ngx_http_apf_open_bells(ctx, old) != NGX_OK) {
+        return NGX_ERROR;
+    }
+
     if (old != NULL) {
         return NGX_OK;
     }
 
     slab->data = ngx_slab_calloc(slab, sizeof(ngx_http_apf_roster_t));
-
-    if (slab->data == NULL
-        || ngx_http_apf_make_bells(slab->data, cycle->log) != NGX_OK)
-    {
+    if (slab->data == NULL) {
         return NGX_ERROR;
     }
 
@@ -136,6 +202,13 @@ ngx_http_apf_roster_declare(ngx_conf_t *cf)
         return NGX_OK;
     }
 
+    ngx_http_apf_roster_ctx_t *ctx = ngx_palloc(cf->pool, sizeof(*ctx));
+    if (ctx == NULL) {
+        return NGX_ERROR;
+    }
+
+    ctx->cycle = cf->cycle;
+
     /* No zone has an empty name. */
     amcf->roster =
         ngx_http_apf_shared_memory_add(cf, (ngx_str_t) ngx_string(""),
@@ -145,7 +218,7 @@ ngx_http_apf_roster_declare(ngx_conf_t *cf)
     }
 
     amcf->roster->init = ngx_http_apf_roster_init;
-    amcf->roster->data = cf->cycle;
+    amcf->roster->data = ctx;
 
     return NGX_OK;
 }
@@ -159,8 +232,9 @@ ngx_http_apf_roster_join(ngx_cycle_t *cycle)
 
     ngx_http_apf_roster_t *roster =
         ((ngx_slab_pool_t *) amcf->roster->shm.addr)->data;
-    ngx_http_apf_member_t *member = &roster->members[ngx_process_slot];
-    ngx_http_apf_worker_t  self = member->worker + APF_MAX_OWNERS;
+    ngx_http_apf_roster_ctx_t *ctx = amcf->roster->data;
+    ngx_http_apf_member_t     *member = &roster->members[ngx_process_slot];
+    ngx_http_apf_worker_t      self = member->worker + APF_MAX_OWNERS;
 
     if (member->worker == 0 || self > NGX_HTTP_APF_MAX_WORKER) {
         self = ngx_process_slot + APF_MAX_OWNERS;
@@ -185,6 +259,7 @@ ngx_http_apf_roster_join(ngx_cycle_t *cycle)
     member->worker = self;
 
     ngx_http_apf_roster = roster;
+    ngx_http_apf_bell_fds = ctx->bell_fds;
     ngx_http_apf_self = self;
 
     return NGX_OK;
@@ -243,7 +318,7 @@ void
 ngx_http_apf_ring(ngx_http_apf_bells_t bells)
 {
     for (; bells != 0; bells &= bells - 1) {
-        ngx_fd_t bell = ngx_http_apf_roster->bells[__builtin_ctz(bells)];
+        ngx_fd_t bell = ngx_http_apf_bell_fds[__builtin_ctz(bells)];
 
         if (eventfd_write(bell, 1) == -1) {
             ngx_log_error(NGX_LOG_ALERT, ngx_cycle->log, ngx_errno,
