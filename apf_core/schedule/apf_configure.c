@@ -200,12 +200,21 @@ apf_series_remove(apf_scheduler_t *scheduler, const apf_policy_t *policy)
         const apf_schema_t *schema =
             apf_policy_schema(policy, series->schema_id);
 
-        if (schema == NULL || schema->level == NULL
-            || schema->level->object.id != series->level_id)
-        {
-            series->schema_id = 0;
-            any = true;
+        uint64_t level_id =
+            schema && schema->level ? schema->level->object.id : 0;
+
+        if (level_id == series->level_id) {
+            continue;
         }
+
+        /* Its successor shows old workers where the schema now leads. */
+        if (level_id != 0) {
+            (void) apf_stats_series(&scheduler->stats, series->schema_id,
+                level_id);
+        }
+
+        series->schema_id = 0;
+        any = true;
     }
 
     return any;

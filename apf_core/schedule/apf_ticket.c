@@ -235,13 +235,28 @@ apf_ticket_hand_over(apf_scheduler_t *scheduler, apf_ticket_t *ticket,
 }
 
 
-static APF_DETOUR void
-apf_route_resolve(apf_scheduler_t *scheduler, apf_route_t *route)
+/* An old worker may name a level that is gone, and knows no later policy. */
+static apf_level_state_t *
+apf_route_level(apf_scheduler_t *scheduler, const apf_route_t *route)
 {
     apf_level_state_t *level = apf_scheduler_level(scheduler, route->level_id);
 
-    /* An old worker may still name a level that is gone. */
-    route->level = level ? level : &scheduler->levels[0];
+    for (uint32_t i = 0; !level && i < scheduler->stats.series.touched; i++) {
+        const apf_series_t *series = apf_pool_at(&scheduler->stats.series, i);
+
+        if (series->schema_id == route->schema_id) {
+            level = apf_scheduler_level(scheduler, series->level_id);
+        }
+    }
+
+    return level ? level : &scheduler->levels[0];
+}
+
+
+static APF_DETOUR void
+apf_route_resolve(apf_scheduler_t *scheduler, apf_route_t *route)
+{
+    route->level = apf_route_level(scheduler, route);
     route->series =
         apf_stats_series(&scheduler->stats, route->schema_id, route->level->id);
     route->version = scheduler->version;
