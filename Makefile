@@ -1,6 +1,7 @@
 # make           builds build/ngx_http_apf_module.so for the installed nginx
 # make demo      shows one overload without and with the module
 # make test      runs the tests; TESTS="t/a.t build/t/b_test" picks some
+# make soak      runs the long forms of the simulator and of the reload tests
 # make lint      runs the linters; FILES="..." picks some
 # make format    lays out C and Perl; FILES="..." picks some
 #
