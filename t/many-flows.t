@@ -46,7 +46,7 @@ sub flood ($seconds) {
 }
 
 sub usage_kb () {
-    return sum0 map { shared_kb($_, 'Rss'), heap_kb($_) } $nginx->workers;
+    return sum0 map { (shared_kb($_, 'Rss'), heap_kb($_)) } $nginx->workers;
 }
 
 flood(1);

@@ -156,6 +156,8 @@ subtest 'an old worker classifies into a level that is gone' => sub {
     $backend->serve;
     $client->put('x');
     is $response->status, 200, 'the request follows its schema';
+    $client->hang_up;
+    $nginx->drain;
 };
 
 subtest 'a level becomes exempt' => sub {
