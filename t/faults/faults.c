@@ -3,7 +3,7 @@
  *
  *     no-pidfd          pidfd_open() is missing, as before Linux 5.3
  *     stop-in-lock-PID  that process stops once, inside a zone's lock
- *     die-in-lock       the next process to take a zone's lock is killed there
+ *     die-in-lock       the next new worker is killed inside its first lock
  */
 
 #include <dlfcn.h>
@@ -71,7 +71,8 @@ syscall(long number, ...)
 int
 clock_gettime(clockid_t clock, struct timespec *now)
 {
-    Dl_info caller;
+    static int locks;
+    Dl_info    caller;
 
     if (dladdr(__builtin_return_address(0), &caller)
         && strstr(caller.dli_fname, "ngx_http_apf_module") != NULL)
@@ -80,7 +81,7 @@ clock_gettime(clockid_t clock, struct timespec *now)
             (void) raise(SIGSTOP);
         }
 
-        if (unlink(fault_file("die-in-lock", 0)) == 0) {
+        if (locks++ == 0 && unlink(fault_file("die-in-lock", 0)) == 0) {
             (void) raise(SIGKILL);
         }
     }

@@ -13,7 +13,7 @@ our @EXPORT_OK = qw(descriptors heap_kb is_stopped shared_kb);
 
 # What each open descriptor leads to.
 sub descriptors ($pid) {
-    return map { readlink } glob "/proc/$pid/fd/*";
+    return map { readlink($_) // () } glob "/proc/$pid/fd/*";
 }
 
 # Undefined under AddressSanitizer, which keeps freed memory aside.
