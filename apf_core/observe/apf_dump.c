@@ -33,36 +33,33 @@ typedef struct {
 } apf_queue_view_t;
 
 
-/* Moves on to the level's next queue with requests. Start from a zeroed one. */
+/* Moves on to the next queue with requests. Start from a zeroed one. */
 static bool
-apf_next_queue(const apf_snapshot_t *snapshot, const apf_level_view_t *level,
-    const apf_request_view_t **cursor, apf_queue_view_t *queue)
+apf_next_queue(const apf_snapshot_t *snapshot, apf_queue_view_t *queue)
 {
     const apf_request_view_t *end =
         snapshot->requests + snapshot->request_count;
-    const apf_request_view_t *p = *cursor;
+    const apf_request_view_t *p =
+        queue->count != 0 ? queue->requests + queue->count : snapshot->requests;
 
-    /* Those of levels that only newer workers can name come first. */
-    while (p != end && p->level == NULL) {
-        p++;
-    }
-
-    if (p == end || p->level != level->level) {
+    if (p == end) {
+        *queue = (apf_queue_view_t) { 0 };
         return false;
     }
 
-    int64_t index = queue->count != 0 ? queue->index + 1 : 0;
+    bool    same_level = queue->count != 0 && p->level_id == p[-1].level_id;
+    int64_t index = same_level ? queue->index + 1 : 0;
 
-    if (level->level->queuing.kind != APF_LEVEL_QUEUE) {
+    if (p->level == NULL || p->level->queuing.kind != APF_LEVEL_QUEUE) {
         index = -1;
 
-    } else if (p->queue_key < level->shards) {
+    } else if (p->queue_key < p->level->queuing.queues) {
         index = (int64_t) p->queue_key;
     }
 
     *queue = (apf_queue_view_t) { .requests = p, .index = index };
 
-    for (; p != end && p->level == level->level
+    for (; p != end && p->level_id == queue->requests->level_id
            && p->queue_key == queue->requests->queue_key;
          p++)
     {
@@ -77,9 +74,39 @@ apf_next_queue(const apf_snapshot_t *snapshot, const apf_level_view_t *level,
         }
     }
 
-    *cursor = p;
-
     return true;
+}
+
+
+static bool
+apf_level_is_listed(const apf_snapshot_t *snapshot, uint64_t id)
+{
+    for (size_t i = 0; i < snapshot->level_count; i++) {
+        if (snapshot->levels[i].id == id) {
+            return true;
+        }
+    }
+
+    return false;
+}
+
+
+/* Around a reload, requests may be in a level that the snapshot lacks. */
+static void
+apf_next_listed_queue(const apf_snapshot_t *snapshot, apf_queue_view_t *queue)
+{
+    while (apf_next_queue(snapshot, queue)
+           && !apf_level_is_listed(snapshot, queue->requests->level_id))
+    {
+        /* Only dump_requests shows those. */
+    }
+}
+
+
+static bool
+apf_queue_is_in(const apf_queue_view_t *queue, const apf_level_view_t *level)
+{
+    return queue->count != 0 && queue->requests->level_id == level->id;
 }
 
 
@@ -115,7 +142,9 @@ apf_dump_level_counters(apf_writer_t *out, const apf_snapshot_t *snapshot,
 static void
 apf_dump_priority_levels(apf_writer_t *out, const apf_snapshot_t *snapshot)
 {
-    const apf_request_view_t *cursor = snapshot->requests;
+    apf_queue_view_t queue = { 0 };
+
+    apf_next_listed_queue(snapshot, &queue);
 
     apf_writef(out, "PriorityLevelName,ActiveQueues,IsIdle,IsQuiescing,"
                     "WaitingRequests,ExecutingRequests,DispatchedRequests,"
@@ -123,12 +152,12 @@ apf_dump_priority_levels(apf_writer_t *out, const apf_snapshot_t *snapshot)
 
     for (size_t i = 0; i < snapshot->level_count; i++) {
         const apf_level_view_t *level = &snapshot->levels[i];
-        apf_queue_view_t        queue = { 0 };
         size_t                  active = 0;
         size_t                  waiting = 0;
         size_t                  requests = 0;
 
-        while (apf_next_queue(snapshot, level, &cursor, &queue)) {
+        for (; apf_queue_is_in(&queue, level);
+             apf_next_listed_queue(snapshot, &queue)) {
             active += queue.waiting != 0;
             waiting += queue.waiting;
             requests += queue.count;
@@ -182,7 +211,9 @@ apf_dump_idle_queues(apf_writer_t *out, const apf_level_view_t *level,
 static void
 apf_dump_queues(apf_writer_t *out, const apf_snapshot_t *snapshot)
 {
-    const apf_request_view_t *cursor = snapshot->requests;
+    apf_queue_view_t queue = { 0 };
+
+    apf_next_listed_queue(snapshot, &queue);
 
     apf_writef(out, "PriorityLevelName,Index,PendingRequests,ExecutingRequests,"
                     "SeatsInUse,NextDispatchR,InitialSeatsSum,MaxSeatsSum,"
@@ -190,10 +221,10 @@ apf_dump_queues(apf_writer_t *out, const apf_snapshot_t *snapshot)
 
     for (size_t i = 0; i < snapshot->level_count; i++) {
         const apf_level_view_t *level = &snapshot->levels[i];
-        apf_queue_view_t        queue = { 0 };
         int64_t                 next = 0;
 
-        while (apf_next_queue(snapshot, level, &cursor, &queue)) {
+        for (; apf_queue_is_in(&queue, level);
+             apf_next_listed_queue(snapshot, &queue)) {
             if (queue.index >= 0) {
                 apf_dump_idle_queues(out, level, next, queue.index);
                 apf_dump_queue(out, level, &queue);
@@ -289,7 +320,7 @@ apf_dump_queue_requests(apf_writer_t *out, apf_snapshot_t *snapshot,
 static void
 apf_dump_requests(apf_writer_t *out, apf_snapshot_t *snapshot, bool details)
 {
-    const apf_request_view_t *cursor = snapshot->requests;
+    apf_queue_view_t queue = { 0 };
 
     /* "FlowDistingsher" is how Kubernetes spells it. */
     apf_writef(out,
@@ -300,13 +331,8 @@ apf_dump_requests(apf_writer_t *out, apf_snapshot_t *snapshot, bool details)
                   "SubResource"
                 : "");
 
-    for (size_t i = 0; i < snapshot->level_count; i++) {
-        apf_queue_view_t queue = { 0 };
-
-        while (apf_next_queue(snapshot, &snapshot->levels[i], &cursor, &queue))
-        {
-            apf_dump_queue_requests(out, snapshot, &queue, details);
-        }
+    while (apf_next_queue(snapshot, &queue)) {
+        apf_dump_queue_requests(out, snapshot, &queue, details);
     }
 }
 
