@@ -96,4 +96,14 @@ my ($empty) = start(server => 'location = /metrics { apf_metrics; }');
 
 is $empty->request('/metrics')->status, 200, 'metrics need no zone';
 
+my ($root) = start(
+    http   => 'apf_zone api seats=1 {} gzip on; gzip_types text/plain;',
+    server => 'location / { apf_admin api; }'
+);
+
+like $root->request("/$DUMP", h2 => 1)->body, qr/^catch-all, /m,
+    'the prefix may be the root, and the protocol HTTP/2';
+is $root->request("/$DUMP", headers => { 'Accept-Encoding' => 'gzip' })
+    ->header('Content-Encoding'), 'gzip', 'gzip_types applies';
+
 done_testing;
