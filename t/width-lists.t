@@ -315,7 +315,7 @@ subtest 'a reply of any bytes, however it is fetched' => sub {
         'proxy_http_version 1.0;',
         'proxy_http_version 1.0; proxy_buffering off;',
         'proxy_cache cache; proxy_cache_valid 1h;',
-        'gzip on; gzip_types *; sub_filter x yy; sub_filter_types *;',
+        'gzip on; gzip_types *; ssi on; ssi_types *;',
         'location / { proxy_pass http://twice; proxy_next_upstream http_503; }',
         )
     {
