@@ -46,20 +46,26 @@ sub flood ($seconds) {
 }
 
 sub usage_kb () {
-    return sum0 map { (shared_kb($_, 'Rss'), heap_kb($_)) } $nginx->workers;
+    return {
+        zone => sum0(map { shared_kb($_, 'Rss') } $nginx->workers),
+        heap => sum0(map { heap_kb($_) } $nginx->workers),
+    };
 }
 
 flood(1);
 
-my $early_kb = usage_kb();
-my $flows    = 0;
+my $early = usage_kb();
+my $flows = 0;
 
 $flows += flood($SECONDS) while $flows < $FLOWS;
 
-my $late_kb = usage_kb();
+my $late = usage_kb();
 
-note "$flows flows: from $early_kb to $late_kb kB";
-cmp_ok $late_kb, '<=', $early_kb + 512, 'the zone and workers do not grow';
+note "$flows flows: $_ from $early->{$_} to $late->{$_} kB" for qw(zone heap);
+cmp_ok $late->{zone}, '<=', $early->{zone} + 256, 'the zone does not grow';
+
+# What malloc() keeps varies by some hundreds of kilobytes.
+cmp_ok $late->{heap}, '<=', $early->{heap} + 2048, 'nor do the workers';
 seats_are_free($nginx, 2, 'every seat is back');
 
 done_testing;
