@@ -74,13 +74,13 @@ apf_target_parse(apf_target_t *target, apf_str_t raw, char *buffer)
         return false;
     }
 
-    apf_str_t whole = raw;
+    /* nginx passes a fragment on, and Go takes it for more path or query. */
+    target->query = raw;
 
-    target->query = apf_str_cut(&raw, '#');
-    raw = apf_str_cut(&target->query, '?');
+    apf_str_t path = apf_str_cut(&target->query, '?');
 
-    /* nginx passes a fragment on, and a backend may take it for more path. */
-    target->dot_segments = raw.len < whole.len && whole.data[raw.len] == '#';
+    target->dot_segments = apf_str_holds(path, '#');
+    raw = apf_str_cut(&path, '#');
 
     for (size_t i = 1; i < raw.len; i++) {
         char c = raw.data[i];

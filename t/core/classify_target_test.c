@@ -99,6 +99,16 @@ only_the_first_readable_watch_parameter_counts(void **state)
 
 
 static void
+a_fragment_is_part_of_the_query(void **state)
+{
+    assert_kube(PODS "?#&watch=1", verb, "watch");
+    assert_kube(PODS "?watch=false#", verb, "watch");
+    assert_kube(PODS "?watch=1#;", verb, "list");
+    assert_kube(PODS "?fieldSelector=metadata.name=a#;", name, "");
+}
+
+
+static void
 a_field_selector_names_an_object_if_all_options_parse(void **state)
 {
 #define NAMED PODS "?fieldSelector=metadata.name"
@@ -135,6 +145,7 @@ main(void)
         cmocka_unit_test(dot_segments_are_never_exempt),
         cmocka_unit_test(other_spellings_are_the_same_path),
         cmocka_unit_test(only_the_first_readable_watch_parameter_counts),
+        cmocka_unit_test(a_fragment_is_part_of_the_query),
         cmocka_unit_test(a_field_selector_names_an_object_if_all_options_parse),
         cmocka_unit_test(a_watch_is_never_long_running),
     };
