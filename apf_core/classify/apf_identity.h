@@ -11,6 +11,16 @@
 #define APF_ANONYMOUS "system:anonymous"
 
 
+/* Empty for an anonymous caller, whether by that name or by having none. */
+static inline apf_str_t
+apf_known_user(const apf_identity_t *identity)
+{
+    return apf_str_equal(identity->user, APF_STR(APF_ANONYMOUS))
+               ? APF_STR("")
+               : identity->user;
+}
+
+
 /*
  * Splits a comma-separated list, trimming blanks and dropping empty names.
  * Returns the count, and fills items unless that is NULL.

@@ -4,6 +4,8 @@
 
 #include "request/ngx_http_apf_size.h"
 
+#include "classify/apf_identity.h"
+
 
 static void
 ngx_http_apf_ask(ngx_http_apf_ctx_t *ctx, const ngx_http_apf_loc_conf_t *alcf,
@@ -52,7 +54,7 @@ ngx_http_apf_admit(ngx_http_apf_ctx_t *ctx, const ngx_http_apf_loc_conf_t *alcf)
         return NGX_HTTP_INTERNAL_SERVER_ERROR;
     }
 
-    ctx->user = request->identity.user;
+    ctx->user = apf_known_user(&request->identity);
     ctx->schema = apf_classify(ctx->zone->classifier, request);
 
     ngx_http_apf_find_flow(ctx, request);

@@ -5,6 +5,8 @@
 
 #include "request/ngx_http_apf_request.h"
 
+#include "classify/apf_identity.h"
+
 
 /* CGI gateways read "_" as "-", and some do so with any punctuation. */
 static bool
@@ -146,7 +148,7 @@ ngx_http_apf_forward_identity(ngx_http_request_t *r,
         return NGX_HTTP_INTERNAL_SERVER_ERROR;
     }
 
-    if (identity.user.len == 0) {
+    if (apf_known_user(&identity).len == 0) {
         return NGX_OK;
     }
 

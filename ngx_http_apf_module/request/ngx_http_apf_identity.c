@@ -170,10 +170,6 @@ ngx_http_apf_identify(ngx_http_request_t *r,
         identity->user = ngx_http_apf_value_get(r, alcf->user);
     }
 
-    if (apf_str_equal(identity->user, APF_STR(APF_ANONYMOUS))) {
-        identity->user.len = 0;
-    }
-
     return alcf->groups == NULL
                ? NGX_OK
                : ngx_http_apf_read_groups(r, alcf->groups, &identity->groups);
