@@ -119,4 +119,19 @@ subtest 'and gives each part of a cluster its tier' => sub {
     }
 };
 
+subtest 'an empty namespace means all of them, as for the server' => sub {
+    my $scheduler = '/CN=system:kube-scheduler';
+    my $spaces    = '/apis/coordination.k8s.io/v1/namespaces';
+
+    for my $target ("$spaces//leases", "$spaces%2F/leases", "/$spaces//leases")
+    {
+        $nginx->request($target, cert => $scheduler);
+        is $nginx->logged($target)->{apf_flow}, q{}, $target;
+    }
+
+    $nginx->request("$spaces/leases", cert => $scheduler);
+    is $nginx->logged("$spaces/leases")->{apf_flow}, 'leases',
+        'with one slash, that is the name of a namespace';
+};
+
 done_testing;

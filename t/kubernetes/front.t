@@ -4,6 +4,8 @@ use v5.36;
 use lib 't/lib';
 use APF::Test;
 
+use APF::Client;
+use APF::Kubelet;
 use APF::Front      qw(start_mock_server why_no_njs);
 use APF::Kubernetes qw(kubectl manifest);
 
@@ -44,12 +46,13 @@ sub output ($caller, @arguments) {
     return (kubectl($caller, qw(-n shop), @arguments)->finish)[1];
 }
 
-sub config_map ($name, $text) {
+sub config_map ($name, $text, %fields) {
     return manifest({
         apiVersion => 'v1',
         kind       => 'ConfigMap',
         metadata   => { name => $name },
         data       => { text => $text },
+        %fields,
     });
 }
 
@@ -150,6 +153,29 @@ subtest 'an unknown token is anonymous, and the server refuses it' => sub {
         'classified';
 };
 
+subtest 'a reply with many warnings passes' => sub {
+    my $object =
+        config_map('warned', 'text', map { ("x$_" x 20 => 1) } 1 .. 90);
+
+    like output($CALLERS{alice}, qw(create --validate=warn -f), $object),
+        qr{unknown field.*configmap/warned created}s, 'kubectl shows them';
+};
+
+subtest 'impersonation keeps its extra fields' => sub {
+    my $response = $nginx->request(
+        '/apis/authentication.k8s.io/v1/selfsubjectreviews',
+        cert    => '/O=system:masters/CN=root',
+        body    => '{}',
+        headers => {
+            'Impersonate-User'                      => 'carol',
+            'Impersonate-Extra-example.com%2fscope' => 'read',
+        }
+    );
+
+    is_deeply decode_json($response->body)->{status}{userInfo}{extra},
+        { 'example.com/scope' => ['read'] }, 'even with a domain in the name';
+};
+
 my ($node, $kubelet) = start_mock_server();
 my ($host, $port) = split /:/, $node->address('tls');
 
@@ -176,6 +202,10 @@ $cluster->admin(
         }
     )
 );
+$cluster->admin(
+    qw(patch pod web -n shop --subresource=status),
+    '--patch={"status":{"phase":"Running"}}'
+);
 
 for my $user (qw(alice bob)) {
     subtest "kubectl follows a log as $user" => sub {
@@ -192,33 +222,44 @@ for my $user (qw(alice bob)) {
     };
 }
 
-for my $action ('exec?command=sh&stdout=1', 'attach?stdout=1', 'portforward') {
-    subtest "$action is a tunnel to the kubelet" => sub {
-        my @upgrade = (Upgrade => 'SPDY/3.1');
+for my $case ([ alice => 'true' ], [ bob => 'true' ], [ alice => 'false' ]) {
+    my ($user, $is_websocket) = @$case;
+    my $how =
+        "as $user over " . ($is_websocket eq 'true' ? 'WebSocket' : 'SPDY');
 
-        for my $case ([ [], cert => $ALICE ],
-            [ [ Authorization => 'Bearer of-bob' ] ])
-        {
-            my ($headers, @options) = @$case;
-            my $response = $nginx->request(
-                "/api/v1/namespaces/shop/pods/web/$action",
-                method     => 'POST',
-                tls        => 1,
-                keep_alive => 1,
-                headers    => [ Connection => 'Upgrade', @upgrade, @$headers ],
-                @options
-            );
-            my $tunnel = $kubelet->take;
+    local $ENV{KUBECTL_REMOTE_COMMAND_WEBSOCKETS} = $is_websocket;
+    local $ENV{KUBECTL_PORT_FORWARD_WEBSOCKETS}   = $is_websocket;
 
-            $tunnel->begin(status => 101, headers => \@upgrade)->stream('out');
-            is $response->status, 101, 'the upgrade succeeds';
-            $response->client->put('in');
+    subtest "kubectl exec $how" => sub {
+        my $exec    = kubectl($CALLERS{$user}, qw(-n shop exec web -- date));
+        my $session = APF::Kubelet->upgrade($kubelet->take);
+        my ($status, $stdout, $stderr) = $session->streams(3);
 
-            is wait_until('output', sub { $response->body_so_far }), 'out',
-                'bytes come';
-            is wait_until('input', sub { $tunnel->tunnelled }), 'in', 'and go';
-            $tunnel->finish;
-        }
+        $session->end_with($stdout, 'today');
+        $session->end_with($stderr, q{});
+        $session->end_with($status, '{"status":"Success"}');
+
+        is_deeply [ $exec->finish ], [ 1, 'today' ], 'prints, and succeeds';
+    };
+
+    subtest "kubectl port-forward $how" => sub {
+        my $local   = free_address();
+        my $forward = kubectl(
+            $CALLERS{$user},
+            qw(-n shop port-forward --address=127.0.0.1 web),
+            $local =~ s/.*:(.*)/$1:80/r
+        );
+        my $session = APF::Kubelet->upgrade($kubelet->take);
+
+        ok $forward->prints(qr/Forwarding from/), 'listens';
+
+        my $response = APF::Client->dial($local)->request('/page');
+        my (undef, $data) = $session->streams(2);
+
+        like $session->receive($data), qr{\AGET /page }, 'bytes go';
+        $session->end_with($data,
+            "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok");
+        is $response->body, 'ok', 'and come';
     };
 }
 
