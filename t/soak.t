@@ -51,6 +51,7 @@ my $nginx = APF::Faulty->new(
         apf_log_level info;
         access_log off;
         proxy_set_header Worker $pid;
+        proxy_set_header Seats $apf_seats;
         proxy_ignore_client_abort on;
 
         location /wide    { apf_seats 3; proxy_pass http://backend; }

@@ -1,12 +1,13 @@
 package APF::Load;
 
 # Clients that keep asking, and a backend that takes its time, for as long as
-# the test waits for anything. nginx must send the backend "Worker: $pid".
+# the test waits for anything. nginx must send the backend the headers
+# "Worker: $pid" and "Seats: $apf_seats".
 
 use v5.36;
 
 use Carp       qw(croak);
-use List::Util qw(max);
+use List::Util qw(max sum0);
 
 use APF::Loop   qw(now wait_until watch);
 use APF::System qw(read_file);
@@ -36,7 +37,7 @@ sub start ($class, $nginx, @paths) {
     return $self;
 }
 
-# The most that the backend had at once from living workers.
+# The most seats that the backend had at once from living workers.
 sub peak ($self) {
     return $self->{peak};
 }
@@ -131,11 +132,13 @@ sub _start_job ($self, $exchange) {
     $jobs->{$exchange} = {
         exchange => $exchange,
         worker   => $exchange->header('Worker'),
+        seats    => $exchange->header('Seats'),
         due      => now() + (rand() < 0.01 ? 0.4 : rand 0.01),
     };
 
     $self->{peak} = max $self->{peak},
-        scalar grep { !$self->{dead}{ $_->{worker} } } values %$jobs;
+        sum0 map { $_->{seats} }
+        grep { !$self->{dead}{ $_->{worker} } } values %$jobs;
 
     return;
 }
