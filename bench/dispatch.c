@@ -3,7 +3,7 @@
  *
  * In each round the oldest running request ends and its flow asks again. So
  * many requests wait throughout; by default each request is its own flow.
- * "make bench-dispatch" prints the instructions of a round.
+ * It prints the number of rounds.
  */
 
 #include "schedule/apf_scheduler.h"
