@@ -10,6 +10,7 @@
 #include <ngx_core.h>
 #include <ngx_http.h>
 
+#include "base/apf_inline.h"
 #include "base/apf_report.h"
 
 
@@ -21,14 +22,16 @@ typedef struct ngx_http_apf_mount_s ngx_http_apf_mount_t;
 typedef struct {
     ngx_http_complex_value_t complex;
     ngx_int_t                index; /* of a lone variable, or NGX_ERROR */
-    apf_origin_t             origin;
+    ngx_str_t    header; /* of a lone "$http_*": its name, in lower case */
+    apf_origin_t origin;
 } ngx_http_apf_value_t;
 
 
 /* A zone's name where it is used, which may be before it is defined. */
 typedef struct {
-    ngx_str_t            name;
-    apf_origin_t         origin;
+    ngx_str_t    name;
+    ngx_str_t    header; /* of a lone "$http_*": its name, in lower case */
+    apf_origin_t origin;
     ngx_http_apf_zone_t *zone; /* set once all of "http" has been read */
 } ngx_http_apf_reference_t;
 

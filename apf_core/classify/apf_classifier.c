@@ -160,7 +160,7 @@ apf_level_is_worse(const apf_level_t *a, const apf_level_t *b)
  * Defeating a regular expression must neither win its schema nor dodge it, so
  * of all the schemas that might be the first to match, the worst is taken.
  */
-static __attribute__((cold)) const apf_schema_t *
+static APF_DETOUR const apf_schema_t *
 apf_search_worst(const apf_classifier_t *classifier, const apf_schema_t *schema)
 {
     const apf_clause_t *clauses = classifier->clauses.items;

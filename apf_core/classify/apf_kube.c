@@ -203,7 +203,7 @@ apf_kube_read_collection(apf_request_t *request)
 }
 
 
-static __attribute__((noinline)) void
+static APF_DETOUR void
 apf_kube_read(apf_request_t *request)
 {
     apf_kube_request_t *kube = &request->kube;

@@ -122,7 +122,7 @@ apf_request_parameters(apf_request_t *request, const apf_str_t *names,
 }
 
 
-__attribute__((flatten)) bool
+APF_FAST_PATH bool
 apf_request_parameter(apf_request_t *request, apf_str_t name, apf_str_t *value)
 {
     apf_request_parameters(request, &name, 1, value);

@@ -5,6 +5,7 @@
 #ifndef APF_REQUEST_H
 #define APF_REQUEST_H
 
+#include "base/apf_inline.h"
 #include "policy/apf_policy.h"
 
 
@@ -16,9 +17,9 @@ typedef struct {
 
 
 typedef struct {
-    apf_str_t path;    /* decoded and normalised */
-    apf_str_t query;   /* as sent, without the "?" */
-    bool dot_segments; /* "." or "..", as nginx or a backend may see them */
+    apf_str_t path;         /* decoded and normalised */
+    apf_str_t query;        /* as sent, without the "?" */
+    bool      dot_segments; /* were removed, or may hide behind a "#" */
 } apf_target_t;
 
 
@@ -64,6 +65,9 @@ struct apf_request_s {
  * false for a target that nginx would answer with 400.
  */
 bool apf_target_parse(apf_target_t *target, apf_str_t raw, char *buffer);
+
+/* Whether nginx or a backend may see "." or ".." in it. */
+bool apf_target_has_dot_segments(const apf_target_t *target);
 
 /* Worked out on first use. */
 const apf_kube_request_t *apf_request_kube(apf_request_t *request);

@@ -40,9 +40,11 @@ apf_target_end_segment(apf_target_t *target)
 
 
 /* Servlet containers read "/..;" as "/..", and Windows a backslash as "/". */
-static bool
-apf_path_hides_dot_segment(apf_str_t path)
+bool
+apf_target_has_dot_segments(const apf_target_t *target)
 {
+    apf_str_t path = target->path;
+
     for (size_t i = 1; i + 1 < path.len; i++) {
         apf_str_t rest = apf_str_skip(path, i + 2);
 
@@ -54,7 +56,7 @@ apf_path_hides_dot_segment(apf_str_t path)
         }
     }
 
-    return false;
+    return target->dot_segments;
 }
 
 
@@ -105,11 +107,5 @@ apf_target_parse(apf_target_t *target, apf_str_t raw, char *buffer)
         }
     }
 
-    if (!apf_target_end_segment(target)) {
-        return false;
-    }
-
-    target->dot_segments |= apf_path_hides_dot_segment(target->path);
-
-    return true;
+    return apf_target_end_segment(target);
 }

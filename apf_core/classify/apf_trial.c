@@ -1,7 +1,7 @@
 #include "classify/apf_trial.h"
 
 
-static __attribute__((noinline)) apf_str_t
+static APF_DETOUR apf_str_t
 apf_trial_join_resource(apf_trial_t *trial, const apf_kube_request_t *kube)
 {
     size_t len = kube->resource.len + 1 + kube->subresource.len;
@@ -152,7 +152,7 @@ apf_trial_tests(apf_trial_t *trial, const apf_clause_t *clause,
 
 /* What is cheap comes first, then what needs Kubernetes' reading, then "if=".
  */
-apf_verdict_t
+APF_DETOUR apf_verdict_t
 apf_trial_clause(apf_trial_t *trial, const apf_clause_t *clause,
     const apf_test_t *passed)
 {
@@ -171,8 +171,13 @@ apf_trial_clause(apf_trial_t *trial, const apf_clause_t *clause,
 
     unsigned facts =
         (request->bare ? APF_FACT_BARE : 0)
-        | (request->target.dot_segments ? 0 : APF_FACT_NO_DOT_SEGMENTS)
         | (clause->needs & APF_KUBE_FACTS ? apf_trial_kube_facts(trial) : 0);
+
+    if (clause->needs & APF_FACT_NO_DOT_SEGMENTS
+        && !apf_target_has_dot_segments(&request->target))
+    {
+        facts |= APF_FACT_NO_DOT_SEGMENTS;
+    }
 
     trial->missing_facts = clause->needs & ~facts;
 

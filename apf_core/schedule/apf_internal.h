@@ -5,17 +5,10 @@
 #ifndef APF_INTERNAL_H
 #define APF_INTERNAL_H
 
+#include "base/apf_inline.h"
 #include "schedule/apf_scheduler.h"
 
 #include <stdatomic.h>
-
-
-/*
- * An entry point of the ordinary request takes in all that it calls, except for
- * the detours that only contention, sharding or a refusal need.
- */
-#define APF_FAST_PATH __attribute__((flatten))
-#define APF_DETOUR    __attribute__((noinline))
 
 
 /*

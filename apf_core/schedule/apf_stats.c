@@ -152,8 +152,9 @@ apf_note_copy(char *field, size_t field_bytes, apf_str_t text)
 {
     size_t len = text.len < field_bytes ? text.len : field_bytes;
 
+    /* GCC would expand a bounded memcpy() into something slower. */
     if (len != 0) {
-        memcpy(field, text.data, len);
+        memmove(field, text.data, len);
     }
 
     return (uint8_t) len;

@@ -81,11 +81,27 @@ ngx_http_apf_value_compile(ngx_conf_t *cf, ngx_str_t source)
 }
 
 
+/* By "map", "set" or a module, as opposed to by a prefix such as "http_". */
+static bool
+ngx_http_apf_variable_is_declared(const ngx_http_core_main_conf_t *cmcf,
+    apf_str_t                                                      name)
+{
+    ngx_hash_key_t *keys = cmcf->variables_keys->keys.elts;
+
+    for (ngx_uint_t i = 0; i < cmcf->variables_keys->keys.nelts; i++) {
+        if (apf_str_equal(name, ngx_http_apf_from_ngx(keys[i].key))) {
+            return true;
+        }
+    }
+
+    return false;
+}
+
+
 static bool
 ngx_http_apf_variable_exists(const ngx_http_core_main_conf_t *cmcf,
     apf_str_t                                                 name)
 {
-    ngx_hash_key_t      *keys = cmcf->variables_keys->keys.elts;
     ngx_http_variable_t *prefixes = cmcf->prefix_variables.elts;
 
     for (ngx_uint_t i = 0; i < cmcf->prefix_variables.nelts; i++) {
@@ -95,13 +111,31 @@ ngx_http_apf_variable_exists(const ngx_http_core_main_conf_t *cmcf,
         }
     }
 
-    for (ngx_uint_t i = 0; i < cmcf->variables_keys->keys.nelts; i++) {
-        if (apf_str_equal(name, ngx_http_apf_from_ngx(keys[i].key))) {
-            return true;
-        }
+    return ngx_http_apf_variable_is_declared(cmcf, name);
+}
+
+
+/* Empty unless the variable stands for a header of the request. */
+static ngx_str_t
+ngx_http_apf_header_name(ngx_conf_t *cf, const ngx_http_core_main_conf_t *cmcf,
+    apf_str_t variable)
+{
+    apf_str_t prefix = APF_STR("http_");
+    ngx_str_t name = ngx_null_string;
+
+    if (apf_str_starts_with(variable, prefix)
+        && variable.data[variable.len - 1] != '_'
+        && !ngx_http_apf_variable_is_declared(cmcf, variable))
+    {
+        name.data = ngx_pnalloc(cf->pool, variable.len);
     }
 
-    return false;
+    for (size_t i = prefix.len; name.data != NULL && i < variable.len; i++) {
+        name.data[name.len++] =
+            variable.data[i] == '_' ? '-' : variable.data[i];
+    }
+
+    return name;
 }
 
 
@@ -134,6 +168,75 @@ ngx_http_apf_values_check(ngx_conf_t *cf)
 
                 return;
             }
+
+            if (flushes == NULL) {
+                values[i]->header = ngx_http_apf_header_name(cf, cmcf, name);
+            }
         }
     }
+}
+
+
+/*
+ * Five times cheaper than nginx's look-up, which folds each name again. Returns
+ * false, for nginx to decide, if a header might be a repeat or another
+ * spelling.
+ */
+static bool
+ngx_http_apf_find_header(const ngx_http_request_t *r, ngx_str_t name,
+    apf_str_t *text)
+{
+    const ngx_table_elt_t *found = NULL;
+
+    for (const ngx_list_part_t *part = &r->headers_in.headers.part; part;
+         part = part->next)
+    {
+        const ngx_table_elt_t *header = part->elts;
+
+        for (ngx_uint_t n = part->nelts; n != 0; n--, header++) {
+            if (header->key.len != name.len || header->hash == 0
+                || header->lowcase_key[name.len - 1] != name.data[name.len - 1])
+            {
+                continue;
+            }
+
+            if (found != NULL
+                || ngx_memcmp(header->lowcase_key, name.data, name.len) != 0) {
+                return false;
+            }
+
+            found = header;
+        }
+    }
+
+    *text = found ? ngx_http_apf_from_ngx(found->value) : APF_STR("");
+
+    return true;
+}
+
+
+apf_str_t
+ngx_http_apf_value_get(ngx_http_request_t *r, ngx_http_apf_value_t *value)
+{
+    apf_str_t text;
+
+    if (value->header.len != 0
+        && ngx_http_apf_find_header(r, value->header, &text)) {
+        return text;
+    }
+
+    if (value->index != NGX_ERROR) {
+        ngx_http_variable_value_t *variable =
+            ngx_http_get_flushed_variable(r, value->index);
+
+        return variable == NULL || variable->not_found
+                   ? APF_STR("")
+                   : (apf_str_t) { variable->len, (char *) variable->data };
+    }
+
+    ngx_str_t joined;
+
+    return ngx_http_complex_value(r, &value->complex, &joined) == NGX_OK
+               ? ngx_http_apf_from_ngx(joined)
+               : APF_STR("");
 }

@@ -14,6 +14,10 @@ ngx_http_apf_value_t *ngx_http_apf_value_compile(ngx_conf_t *cf,
 /* nginx will fail on an unknown variable, but would not say where it is. */
 void ngx_http_apf_values_check(ngx_conf_t *cf);
 
+/* Empty if it cannot be evaluated. */
+apf_str_t ngx_http_apf_value_get(ngx_http_request_t *r,
+    ngx_http_apf_value_t                            *value);
+
 bool ngx_http_apf_is_only_variables(ngx_str_t source);
 
 
@@ -21,27 +25,6 @@ static ngx_inline bool
 ngx_http_apf_has_variables(ngx_str_t source)
 {
     return ngx_strlchr(source.data, source.data + source.len, '$') != NULL;
-}
-
-
-/* Empty if it cannot be evaluated. */
-static ngx_inline apf_str_t
-ngx_http_apf_value_get(ngx_http_request_t *r, ngx_http_apf_value_t *value)
-{
-    if (value->index != NGX_ERROR) {
-        ngx_http_variable_value_t *variable =
-            ngx_http_get_flushed_variable(r, value->index);
-
-        return variable == NULL || variable->not_found
-                   ? APF_STR("")
-                   : (apf_str_t) { variable->len, (char *) variable->data };
-    }
-
-    ngx_str_t text;
-
-    return ngx_http_complex_value(r, &value->complex, &text) == NGX_OK
-               ? ngx_http_apf_from_ngx(text)
-               : APF_STR("");
 }
 
 

@@ -25,7 +25,7 @@ ngx_http_apf_allocate(apf_request_t *request, size_t bytes)
 
 
 /* What cannot be normalised stands as it is, and is never exempt. */
-static ngx_int_t
+static APF_DETOUR ngx_int_t
 ngx_http_apf_parse_target(ngx_pool_t *pool, apf_str_t raw, apf_target_t *target)
 {
     char *buffer = ngx_pnalloc(pool, raw.len + 1);
@@ -62,8 +62,7 @@ ngx_http_apf_client_target(ngx_http_request_t *r, apf_target_t *target)
         return NGX_OK;
     }
 
-    /* nginx sees nothing in a backslash, but some backends see a slash. */
-    if (ngx_http_apf_path_is_plain(r) && !memchr(raw.data, '\\', raw.len)) {
+    if (ngx_http_apf_path_is_plain(r)) {
         *target = (apf_target_t) { .path = raw, .query = APF_STR("") };
 
         if (r->args_start != NULL) {
@@ -89,7 +88,7 @@ ngx_http_apf_client_target(ngx_http_request_t *r, apf_target_t *target)
 }
 
 
-static ngx_int_t
+static APF_DETOUR ngx_int_t
 ngx_http_apf_replace_path(ngx_http_request_t *r, apf_str_t path,
     apf_request_t *request)
 {

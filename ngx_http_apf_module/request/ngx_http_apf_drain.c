@@ -74,7 +74,7 @@ ngx_http_apf_can_drain(const ngx_http_apf_ctx_t *ctx)
 }
 
 
-void
+APF_DETOUR void
 ngx_http_apf_drain(ngx_http_apf_ctx_t *ctx)
 {
     ngx_http_upstream_t *u = ctx->request->upstream;

@@ -130,7 +130,7 @@ ngx_http_apf_is_too_early(ngx_http_request_t *r,
 }
 
 
-ngx_int_t
+APF_DETOUR ngx_int_t
 ngx_http_apf_forward_identity(ngx_http_request_t *r,
     const ngx_http_apf_loc_conf_t                *alcf)
 {

@@ -64,7 +64,7 @@ ngx_http_apf_is_static_error_page(const ngx_http_request_t *r)
 }
 
 
-ngx_int_t
+APF_FAST_PATH ngx_int_t
 ngx_http_apf_handler(ngx_http_request_t *r)
 {
     ngx_http_apf_loc_conf_t *alcf =

@@ -36,7 +36,7 @@ ngx_http_apf_is_event_stream(const ngx_http_request_t *r)
 }
 
 
-static void
+static APF_FAST_PATH void
 ngx_http_apf_upstream_done(ngx_http_request_t *r, ngx_int_t rc)
 {
     ngx_http_apf_ctx_t *ctx = ngx_http_apf_ctx_find(r);

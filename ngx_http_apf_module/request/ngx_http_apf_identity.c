@@ -65,7 +65,7 @@ ngx_http_apf_session_has_moved(ngx_http_request_t *r)
 }
 
 
-static apf_identity_t *
+static APF_DETOUR apf_identity_t *
 ngx_http_apf_certificate_read(ngx_http_request_t *r, ngx_pool_t *pool)
 {
     apf_str_t subject = APF_STR("");
@@ -130,7 +130,7 @@ ngx_http_apf_may_have_certificate(const ngx_http_request_t *r)
 }
 
 
-static ngx_int_t
+static APF_DETOUR ngx_int_t
 ngx_http_apf_read_groups(ngx_http_request_t *r, ngx_http_apf_value_t *value,
     apf_strings_t *groups)
 {

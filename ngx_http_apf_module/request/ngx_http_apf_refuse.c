@@ -190,7 +190,7 @@ ngx_http_apf_answer(ngx_http_request_t *r, ngx_uint_t status,
 }
 
 
-ngx_int_t
+APF_DETOUR ngx_int_t
 ngx_http_apf_refuse(ngx_http_apf_ctx_t *ctx)
 {
     ngx_http_request_t      *r = ctx->request;

@@ -8,23 +8,36 @@
 static void
 ngx_http_apf_cleanup(void *data)
 {
-    ngx_http_apf_release(data);
+    ngx_http_apf_ctx_t *ctx = data;
+
+    /* Most requests have let go of everything by now. */
+    if (ctx->decision.ticket || ctx->wait || ctx->finalize_upstream) {
+        ngx_http_apf_release(ctx);
+    }
 }
 
 
 ngx_http_apf_ctx_t *
 ngx_http_apf_ctx_create(ngx_http_request_t *r)
 {
-    ngx_pool_cleanup_t *cleanup =
-        ngx_pool_cleanup_add(r->pool, sizeof(ngx_http_apf_ctx_t));
-    if (cleanup == NULL) {
+    /* As ngx_pool_cleanup_add() does, in one allocation instead of two. */
+    struct {
+        ngx_pool_cleanup_t cleanup;
+        ngx_http_apf_ctx_t ctx;
+    } *both = ngx_palloc(r->pool, sizeof(*both));
+
+    if (both == NULL) {
         return NULL;
     }
 
-    cleanup->handler = ngx_http_apf_cleanup;
-    ngx_http_set_ctx(r, cleanup->data, ngx_http_apf_module);
+    both->cleanup.handler = ngx_http_apf_cleanup;
+    both->cleanup.data = &both->ctx;
+    both->cleanup.next = r->pool->cleanup;
+    r->pool->cleanup = &both->cleanup;
 
-    return cleanup->data;
+    ngx_http_set_ctx(r, &both->ctx, ngx_http_apf_module);
+
+    return &both->ctx;
 }
 
 
@@ -72,7 +85,7 @@ ngx_http_apf_release(ngx_http_apf_ctx_t *ctx)
 }
 
 
-void
+APF_DETOUR void
 ngx_http_apf_release_to_stream(ngx_http_apf_ctx_t *ctx)
 {
     ngx_http_apf_unpark(ctx);

@@ -56,7 +56,7 @@ ngx_http_apf_hide_backend_uids(ngx_list_t *headers)
 }
 
 
-static ngx_int_t
+static APF_FAST_PATH ngx_int_t
 ngx_http_apf_header_filter(ngx_http_request_t *r)
 {
     ngx_http_apf_ctx_t *ctx = r == r->main ? ngx_http_apf_ctx_find(r) : NULL;

@@ -51,7 +51,7 @@ ngx_http_apf_accept(const ngx_http_request_t *r)
 }
 
 
-static __attribute__((noinline)) uint32_t
+static APF_DETOUR uint32_t
 ngx_http_apf_size_kubernetes(ngx_http_apf_ctx_t *ctx, apf_request_t *request,
     uint32_t stated, apf_work_t *work)
 {
@@ -94,7 +94,7 @@ ngx_http_apf_size(ngx_http_apf_ctx_t *ctx, const ngx_http_apf_loc_conf_t *alcf,
 }
 
 
-__attribute__((noinline)) uint32_t
+APF_DETOUR uint32_t
 ngx_http_apf_size_locked(ngx_http_apf_ctx_t *ctx, const apf_work_t *work,
     uint64_t now_ns)
 {

@@ -11,7 +11,7 @@
 typedef apf_str_t (*ngx_http_apf_getter_pt)(const ngx_http_apf_ctx_t *ctx);
 
 
-apf_str_t
+APF_DETOUR apf_str_t
 ngx_http_apf_printable(ngx_pool_t *pool, apf_str_t text)
 {
     size_t controls = 0;

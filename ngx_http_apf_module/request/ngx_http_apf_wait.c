@@ -47,7 +47,7 @@ ngx_http_apf_cancel(void *data)
 }
 
 
-void
+APF_DETOUR void
 ngx_http_apf_abandon(ngx_http_apf_ctx_t *ctx)
 {
     ngx_http_apf_cancel(ctx);
@@ -128,7 +128,7 @@ ngx_http_apf_watch_client(ngx_http_apf_ctx_t *ctx)
 }
 
 
-ngx_int_t
+APF_DETOUR ngx_int_t
 ngx_http_apf_park(ngx_http_apf_ctx_t *ctx)
 {
     ngx_http_request_t  *r = ctx->request;
@@ -199,7 +199,7 @@ ngx_http_apf_unpark(ngx_http_apf_ctx_t *ctx)
 }
 
 
-void
+APF_DETOUR void
 ngx_http_apf_collect_locked(ngx_http_apf_zone_t *zone, uint64_t now_ns)
 {
     uint16_t      slot = ngx_http_apf_slot(ngx_http_apf_self);

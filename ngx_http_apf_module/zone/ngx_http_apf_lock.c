@@ -30,7 +30,7 @@ ngx_http_apf_lock_swap(_Atomic uint32_t *lock, uint32_t old, uint32_t new)
 
 
 /* Returns whether the lock was taken from a dead worker. */
-static __attribute__((noinline)) bool
+static APF_DETOUR bool
 ngx_http_apf_lock_contended(_Atomic uint32_t *lock)
 {
     for (int spins = ngx_ncpu > 1 ? NGX_HTTP_APF_SPINS : 0; spins; spins--) {
@@ -109,7 +109,7 @@ ngx_http_apf_roll_call_locked(ngx_http_apf_zone_t *zone, uint64_t now_ns)
 }
 
 
-static __attribute__((cold, noinline)) void
+static APF_DETOUR void
 ngx_http_apf_recover_locked(ngx_http_apf_zone_t *zone)
 {
     uint64_t now_ns = ngx_http_apf_now_ns();

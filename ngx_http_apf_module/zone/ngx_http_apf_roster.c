@@ -314,7 +314,7 @@ ngx_http_apf_neighbour(ngx_pid_t *pid)
 }
 
 
-void
+APF_DETOUR void
 ngx_http_apf_ring(ngx_http_apf_bells_t bells)
 {
     for (; bells != 0; bells &= bells - 1) {

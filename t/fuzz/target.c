@@ -94,7 +94,7 @@ check_request(apf_request_t *request)
         abort();
     }
 
-    assert(!request->target.dot_segments
+    assert(!apf_target_has_dot_segments(&request->target)
            || explanation.schema->level->queuing.kind != APF_LEVEL_EXEMPT);
 
     (void) apf_request_is_long_running(request);

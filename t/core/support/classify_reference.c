@@ -258,7 +258,7 @@ schema_matches(const reading_t *reading, const apf_schema_t *schema)
 {
     if (schema->level == NULL
         || (schema->level->queuing.kind == APF_LEVEL_EXEMPT
-            && reading->request->target.dot_segments))
+            && apf_target_has_dot_segments(&reading->request->target)))
     {
         return false;
     }
