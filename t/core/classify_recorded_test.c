@@ -93,6 +93,17 @@ replay_case(const apf_node_t *line)
     }
 
     check_parse(line, request);
+
+    /* Unlike Kubernetes, the module never exempts such a path. */
+    if (apf_target_has_dot_segments(&request->target)
+        && strcmp(recording_text(line, "level"), "exempt") == 0)
+    {
+        assert_int_not_equal(apf_classify(zone.classifier, request)
+                                 ->level->queuing.kind,
+            APF_LEVEL_EXEMPT);
+        return;
+    }
+
     check_schema(line, request);
 }
 

@@ -153,6 +153,14 @@ subtest 'an unknown token is anonymous, and the server refuses it' => sub {
         'classified';
 };
 
+subtest 'a path that the server would read otherwise is refused' => sub {
+    is $nginx->request("/api/v1/namespaces/$_/configmaps?watch=1",
+        cert => $ALICE)->status, 400, $_
+        for qw(. .. %2E);
+    is $nginx->request('/api?a=/./', cert => $ALICE)->status, 200,
+        'but not for its query';
+};
+
 subtest 'a reply with many warnings passes' => sub {
     my $object =
         config_map('warned', 'text', map { ("x$_" x 20 => 1) } 1 .. 90);
