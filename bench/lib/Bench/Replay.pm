@@ -10,6 +10,7 @@ use List::Util qw(sum0);
 
 use APF::Loop qw(wait_until);
 use APF::Metrics;
+use APF::System      qw(read_file write_file);
 use Bench::Callgrind qw(callgrind profile_path);
 use Bench::Cases     qw(case);
 use Bench::Report    qw(check);
@@ -54,8 +55,10 @@ sub profile ($name) {
         # Only the marks run this function.
         replay($name,
             callgrind($path, '--dump-before=ngx_http_script_return_code'));
-        check(rename("$path.2", $path), "$name left no profile");
-        unlink "$path.1";
+
+        # callgrind_annotate bills a call still under way to its caller.
+        write_file($path, read_file("$path.2") =~ s/^calls=0 /calls=1 /mgr);
+        unlink "$path.1", "$path.2";
         $path;
     };
 }
