@@ -49,8 +49,9 @@ like $nginx->request("/$DUMP")->body, qr/^catch-all, /m,
     q{the dumps answer at Kubernetes' own path};
 like $nginx->request("/all/web:1/$DUMP")->body, qr/^webs, /m,
     'each zone is under its name';
-is_deeply [ $nginx->request('/all/')->body =~ /href="(.*?)"/g ],
-    [qw(./api/ ./web:1/)], 'and the root lists them';
+is_deeply [ map { $_->{name} }
+        decode_json($nginx->request('/all/status.json')->body)->{zones}->@* ],
+    [qw(api web:1)], 'and the root shows them all';
 
 is status_of($_), 404, "nothing is at $_"
     for "/all/none/$DUMP", "/bare$DUMP", "/slash/$DUMP/x", "/slash/${DUMP}x";

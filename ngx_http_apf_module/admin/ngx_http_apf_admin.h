@@ -42,6 +42,7 @@ struct ngx_http_apf_mount_s {
     ngx_http_apf_page_pt      write;
     apf_str_t                 prefix; /* without a last "/" */
     ngx_http_apf_reference_t *only;   /* NULL: every zone */
+    time_t                    loaded_at;
 };
 
 
@@ -71,6 +72,28 @@ apf_snapshot_t *ngx_http_apf_snapshot(ngx_http_request_t *r,
 /* ngx_http_apf_routes.c */
 
 ngx_int_t ngx_http_apf_admin_page(ngx_http_apf_page_t *page);
+
+
+/* ngx_http_apf_live.c, ngx_http_apf_status.c */
+
+/* With no zone, these show every zone. NGX_DECLINED: the path is not theirs. */
+ngx_int_t ngx_http_apf_live_page(ngx_http_apf_page_t *page, apf_str_t path);
+ngx_int_t ngx_http_apf_status_page(ngx_http_apf_page_t *page);
+
+
+/* ngx_http_apf_explain.c */
+
+ngx_int_t ngx_http_apf_explain_page(ngx_http_apf_page_t *page);
+
+
+/* ngx_http_apf_kubectl.c */
+
+ngx_int_t ngx_http_apf_api_page(ngx_http_apf_page_t *page);
+ngx_int_t ngx_http_apf_apis_page(ngx_http_apf_page_t *page);
+
+/* Writes a Kubernetes Status for 400, 404 or 405, and returns NGX_OK. */
+ngx_int_t ngx_http_apf_fail(ngx_http_apf_page_t *page, ngx_uint_t status,
+    const char *format, ...);
 
 
 /* ngx_http_apf_statistics.c */

@@ -29,6 +29,7 @@ ngx_http_apf_mount(ngx_conf_t *cf, ngx_http_apf_loc_conf_t *alcf,
     }
 
     alcf->mount->write = write;
+    alcf->mount->loaded_at = ngx_time();
     clcf->handler = ngx_http_apf_page_handler;
 
     return NGX_CONF_OK;

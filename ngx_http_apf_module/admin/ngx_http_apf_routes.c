@@ -11,7 +11,7 @@
 
 
 typedef struct {
-    apf_str_t            path;    /* empty for the zone's root */
+    apf_str_t            path;
     bool                 subtree; /* also whatever lies below the path */
     ngx_http_apf_page_pt write;
 } ngx_http_apf_route_t;
@@ -20,6 +20,10 @@ typedef struct {
 /* clang-format off */
 
 static const ngx_http_apf_route_t  ngx_http_apf_routes[] = {
+
+    { APF_STR_INIT("explain"), false, ngx_http_apf_explain_page },
+    { APF_STR_INIT("api"), true, ngx_http_apf_api_page },
+    { APF_STR_INIT("apis"), true, ngx_http_apf_apis_page },
 
     { APF_STR_INIT(NGX_HTTP_APF_DEBUG "dump_priority_levels"), false,
       ngx_http_apf_levels_page },
@@ -105,33 +109,6 @@ ngx_http_apf_add_slash(ngx_http_apf_page_t *page)
 }
 
 
-static ngx_int_t
-ngx_http_apf_zones_page(ngx_http_apf_page_t *page,
-    const ngx_http_apf_main_conf_t          *amcf)
-{
-    ngx_http_apf_zone_t **zones = amcf->zones.elts;
-
-    page->content_type = NGX_HTTP_APF_HTML;
-
-    apf_writef(&page->body,
-        "<!doctype html>\n<html lang=\"en\">\n"
-        "<meta name=\"color-scheme\" content=\"light dark\">\n"
-        "<title>APF zones</title>\n<h1>APF zones</h1>\n<ul>\n");
-
-    for (ngx_uint_t i = 0; i < amcf->zones.nelts; i++) {
-        apf_str_t name = ngx_http_apf_from_ngx(zones[i]->name);
-
-        /* A zone's name holds nothing that HTML or a URL would act on. */
-        apf_writef(&page->body, "<li><a href=\"./%.*s/\">%.*s</a>\n",
-            APF_STR_ARG(name), APF_STR_ARG(name));
-    }
-
-    apf_writef(&page->body, "</ul>\n");
-
-    return NGX_OK;
-}
-
-
 ngx_int_t
 ngx_http_apf_admin_page(ngx_http_apf_page_t *page)
 {
@@ -152,22 +129,23 @@ ngx_http_apf_admin_page(ngx_http_apf_page_t *page)
         page->zone = alcf->mount->only->zone;
 
     } else if (path.len != 0) {
-        page->zone = ngx_http_apf_zone_find(amcf, apf_str_cut(&path, '/'));
+        apf_str_t below = path;
 
-        if (page->zone == NULL) {
-            return NGX_HTTP_NOT_FOUND;
-        }
+        page->zone = ngx_http_apf_zone_find(amcf, apf_str_cut(&below, '/'));
+        path = page->zone != NULL ? below : path;
     }
 
     if (path.len == 0 && !has_slash) {
         return ngx_http_apf_add_slash(page);
     }
 
-    if (page->zone == NULL) {
-        return ngx_http_apf_zones_page(page, amcf);
+    ngx_int_t rc = ngx_http_apf_live_page(page, path);
+
+    if (rc != NGX_DECLINED) {
+        return rc;
     }
 
-    for (size_t i = 0; i < APF_COUNT(ngx_http_apf_routes); i++) {
+    for (size_t i = 0; page->zone && i < APF_COUNT(ngx_http_apf_routes); i++) {
         const ngx_http_apf_route_t *route = &ngx_http_apf_routes[i];
 
         page->rest = path;
