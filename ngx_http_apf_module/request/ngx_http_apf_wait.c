@@ -99,6 +99,21 @@ ngx_http_apf_test_writing(ngx_http_request_t *r)
 }
 
 
+/*
+ * A filter that fails starts the error page with the upstream still open, and
+ * that upstream would then end the request. The page's own "*_pass" prevents
+ * it in this way, but comes too late for a page that waits.
+ */
+static void
+ngx_http_apf_end_failed_upstream(ngx_http_request_t *r)
+{
+    if (r->upstream != NULL && r->upstream->cleanup != NULL) {
+        r->main->count++;
+        (*r->upstream->cleanup)(r);
+    }
+}
+
+
 static ngx_int_t
 ngx_http_apf_watch_client(ngx_http_apf_ctx_t *ctx)
 {
@@ -112,6 +127,8 @@ ngx_http_apf_watch_client(ngx_http_apf_ctx_t *ctx)
 
     cleanup->handler = ngx_http_apf_cancel;
     cleanup->data = ctx;
+
+    ngx_http_apf_end_failed_upstream(r);
 
     /* The client may have closed already, and no new event would say so. */
     if (read->ready) {
