@@ -72,6 +72,18 @@ subtest 'a HEAD, which nginx ends at the header' => sub {
     holds_to_the_end($nginx, $exchange, 'its script runs on');
 };
 
+subtest 'a range, which a filter ends at the header' => sub {
+    my ($nginx) = start_ignoring('fastcgi_force_ranges on;');
+    my ($exchange, $response) =
+        $nginx->running('/fastcgi/', headers => { Range => 'bytes=9999999-' });
+
+    $exchange->begin(headers => { 'Content-Length' => 21 * length $LINE });
+    $exchange->stream($LINE);
+    is $response->status, 416, 'is answered at once';
+    $nginx->logged('/fastcgi/');
+    holds_to_the_end($nginx, $exchange, 'its script runs on');
+};
+
 subtest 'an HTTP server that does not look for its client' => sub {
     my $server = IO::Socket::INET->new(
         LocalAddr => '127.0.0.1',
@@ -117,6 +129,17 @@ subtest 'through a reload' => sub {
     $nginx->reload;
     holds_to_the_end($nginx, $exchange, 'in the old worker');
     ok wait_until('its exit', sub { !$nginx->draining_workers }), 'which exits';
+};
+
+subtest 'until worker_shutdown_timeout' => sub {
+    my ($nginx) = start_ignoring();
+
+    $nginx->reload(main => 'worker_shutdown_timeout 100ms;');
+    abandoned($nginx, '/fastcgi/');
+    $nginx->reload;
+    ok seat_comes_free($nginx), 'which frees the seat';
+    ok wait_until('its exit', sub { !$nginx->draining_workers }),
+        'and ends the worker';
 };
 
 done_testing;

@@ -67,9 +67,12 @@ ngx_http_apf_can_drain(const ngx_http_apf_ctx_t *ctx)
     const ngx_http_upstream_t *u = r->upstream;
     const ngx_connection_t    *c = u->peer.connection;
 
-    return (r->connection->error || r->connection->timedout || r->header_only)
-           && c != NULL && !c->read->timedout && !u->keepalive && !u->ssl
-           && ctx->decision.ticket != NULL && !ctx->streaming && !ctx->dry_run
+    bool unwanted = r->connection->error || r->connection->timedout
+                    || r->header_only || !u->header_sent;
+
+    return unwanted && c != NULL && !c->read->timedout && !c->write->timedout
+           && !u->keepalive && !u->ssl && ctx->decision.ticket != NULL
+           && !ctx->streaming && !ctx->dry_run
            && ctx->decision.state == APF_TICKET_RUNNING;
 }
 
