@@ -277,6 +277,13 @@ ngx_http_apf_init_main_conf(ngx_conf_t *cf, void *conf)
     ngx_http_apf_main_conf_t  *amcf = conf;
     ngx_http_apf_reference_t **references = amcf->references.elts;
 
+    /* nginx would unmap a zone under the requests that are still in it. */
+    if (ngx_process == NGX_PROCESS_SINGLE && ngx_http_apf_self != 0) {
+        ngx_log_error(NGX_LOG_EMERG, cf->log, 0,
+            "apf zones cannot be reloaded with \"master_process off\"");
+        return NGX_CONF_ERROR;
+    }
+
     for (ngx_uint_t i = 0; i < amcf->references.nelts; i++) {
         apf_str_t name = ngx_http_apf_from_ngx(references[i]->name);
 

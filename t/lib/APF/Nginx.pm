@@ -190,9 +190,11 @@ sub _has_exited ($self) {
 }
 
 sub _is_staffed ($self) {
-    my ($wanted) =
-        read_file("$self->{dir}/nginx.conf") =~ /^worker_processes\s+(\w+)/m;
+    my $config = read_file("$self->{dir}/nginx.conf");
+    my ($wanted) = $config =~ /^worker_processes\s+(\w+)/m;
 
+    # A lone process has no title, and reads no signal until it is ready.
+    return -s "$self->{dir}/nginx.pid" if $config =~ /^master_process off/m;
     return $self->workers >= ($wanted eq 'auto' ? 1 : $wanted);
 }
 
