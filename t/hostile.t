@@ -56,7 +56,7 @@ subtest 'a pattern that backtracks' => sub {
         map { $client->request('/' . 'a' x $_ . '/d/b') } (60, 6000) x 100;
 
     is scalar(grep { $_->status == 429 } @responses), 200,
-        'neither stalls the worker nor exempts';
+        'is given up on, and exempts nothing';
 };
 
 subtest 'huge lists of groups' => sub {

@@ -116,6 +116,11 @@ my $outcomes = $load->finish->outcomes;
 
 note explain { kills => \%kills, outcomes => $outcomes };
 
+# In a short run, every old worker may end before it can be killed.
+if ($ENV{SOAK}) {
+    ok $kills{$_}, "a worker was killed $_" for sort keys %VICTIMS;
+}
+
 is $load->peak, $SEATS, 'the backend sees the limit, and never more';
 cmp_ok $nginx->count_log(qr/takes its lock/), '>=', $kills{'in the lock'},
     'locks were taken from the dead';
