@@ -154,4 +154,96 @@ subtest 'names, order and levels' => sub {
         qr/299 - "/, 'kubectl is told to warn';
 };
 
+sub list ($nginx, $resource) {
+    return object($nginx, "z0/$API/$resource")->{items}->@*;
+}
+
+sub sources ($nginx) {
+    return join q{, }, map {
+        "$_->{metadata}{name} "
+            . $_->{metadata}{annotations}{'nginx-apf/source'} =~ s{.*/|:.*}{}gr
+    } map { list($nginx, $_) } qw(flowschemas prioritylevelconfigurations);
+}
+
+sub load ($objects, $more = q{}) {
+    return serve(
+        zones("apf_manifests a.json $more;"),
+        'a.json' => JSON::PP->new->encode($objects)
+    );
+}
+
+sub warnings_of ($nginx) {
+    return join "\n", $nginx->error_log =~ /\[warn\] \S+ (.*)/g;
+}
+
+subtest 'built-in objects' => sub {
+    my $first = serve(zones(q{}));
+    my @all =
+        map { list($first, $_) } qw(flowschemas prioritylevelconfigurations);
+    my $built_in = 'exempt built in, probes built in, catch-all built in, '
+        . 'catch-all built in, exempt built in';
+
+    is sources($first), $built_in, 'are listed';
+    is scalar get($first, "z0/$API/flowschemas")->header('Warning'), undef,
+        'with no warning';
+
+    for my $more (q{}, 'queues=per_flow') {
+        my $copy = load(\@all, $more);
+
+        is sources($copy),     $built_in, "and stay in force: \"$more\"";
+        is warnings_of($copy), q{},       'silently';
+    }
+
+    $all[0]{metadata}{name}                          = 'masters';
+    $all[0]{spec}{matchingPrecedence}                = 5;
+    $all[1]{metadata}{name}                          = 'renamed';
+    $all[2]{spec}{distinguisherMethod}{type}         = 'ByNamespace';
+    $all[3]{spec}{limited}{nominalConcurrencyShares} = 6;
+
+    is sources(load(\@all)),
+        'exempt built in, renamed a.json, probes built in, masters a.json, '
+        . 'catch-all a.json, catch-all a.json, exempt built in',
+        'an edited or renamed copy takes effect';
+
+    $all[4]{spec}{typo} = 1;
+    like + (check_config(
+        http  => zones('apf_manifests a.json;'),
+        files => { 'a.json' => JSON::PP->new->encode(\@all) }
+    ))[1], qr/\[emerg\].*typo/, 'and a broken one is refused';
+};
+
+subtest 'a zone with the most schemas loads back' => sub {
+    my $first = serve(zones(
+        join "\n",
+        map { "apf_flowschema s$_ level=exempt user=u$_ flow=user;" }
+            10_001 .. 20_000
+    ));
+
+    is object(copy_of($first, 1), 'z0/explain?path=/&user=u10001')->{schema},
+        's10001', 'since the built-in ones do not count';
+};
+
+subtest 'loading an inexact copy' => sub {
+    my $first = serve(zones(<<~'END'));
+        apf_priority_level jobs;
+        apf_flowschema exact level=jobs group=a flow=user;
+        apf_flowschema lossy level=jobs path=/a;
+        END
+    my @all =
+        map { list($first, $_) } qw(flowschemas prioritylevelconfigurations);
+    my $named = sub (@arguments) {
+        return join q{ },
+            warnings_of(load(@arguments)) =~
+            /"(\w+)" is a copy that does not express (".*?").* in \S+json:1$/mg;
+    };
+
+    is $named->(\@all), 'lossy "path, flow" jobs "a queue per flow"',
+        'warns of each, and of what it lacks';
+    is $named->(\@all, 'queues=per_flow'), 'lossy "path, flow"',
+        'but not of what was restored';
+
+    delete $_->{metadata}{annotations}{'nginx-apf/not-expressed'} for @all;
+    is $named->(\@all), q{}, 'nor once the annotation is gone';
+};
+
 done_testing;

@@ -121,7 +121,8 @@ apf_export_order(apf_export_t *export)
     for (size_t i = 0; i < export->count; i++) {
         apf_exported_t *item = &export->items[i];
 
-        if (apf_exported_is_implied(item)) {
+        /* Moving it would put a worse copy in its place. */
+        if (item->object->source == APF_SOURCE_BUILT_IN && item->losses != 0) {
             continue;
         }
 

@@ -76,11 +76,13 @@ void *apf_export_alloc(apf_export_t *export, size_t count, size_t bytes);
 void apf_export_match(apf_export_t *export, apf_exported_t *item);
 
 
-/* A copy would displace the better object that every policy has anyway. */
+/* Every policy has it anyway, so its copy is for reading, not for loading. */
 static inline bool
 apf_exported_is_implied(const apf_exported_t *item)
 {
-    return item->object->source == APF_SOURCE_BUILT_IN && item->losses != 0;
+    return item->object->source == APF_SOURCE_BUILT_IN
+           && (item->schema == NULL
+               || item->precedence == item->schema->precedence);
 }
 
 

@@ -1,7 +1,6 @@
 #include "export/apf_objects.h"
 
-
-#define APF_ANNOTATION "nginx-apf/"
+#include "base/apf_hash.h"
 
 
 static void
@@ -35,7 +34,12 @@ apf_write_annotations(apf_writer_t *out, const apf_exported_t *item)
     }
 
     if (item->losses != 0) {
-        apf_json_take(out, APF_ANNOTATION "not-expressed", &draft);
+        apf_json_take(out, APF_ANNOTATION_LOSSES, &draft);
+    }
+
+    if (apf_exported_is_implied(item)) {
+        apf_write_fingerprint(&draft, item);
+        apf_json_take(out, APF_ANNOTATION_BUILT_IN, &draft);
     }
 
     apf_json_close(out, "}");
@@ -218,6 +222,38 @@ apf_write_level_spec(apf_writer_t *out, const apf_level_t *level)
 }
 
 
+static void
+apf_write_spec(apf_writer_t *out, const apf_exported_t *item)
+{
+    apf_json_raw(out, "spec", "{");
+
+    if (item->schema != NULL) {
+        apf_write_schema_spec(out, item);
+
+    } else {
+        apf_write_level_spec(out, item->level);
+    }
+
+    apf_json_close(out, "}");
+}
+
+
+void
+apf_write_fingerprint(apf_writer_t *out, const apf_exported_t *item)
+{
+    apf_writer_t spec = { 0 };
+
+    apf_write_spec(&spec, item);
+
+    /* The prefix keeps YAML from reading it as a number. */
+    apf_writef(out, "spec-%016" PRIx64,
+        apf_hash(apf_written(&spec), item->object->id));
+
+    out->failed |= spec.failed;
+    apf_writer_free(&spec);
+}
+
+
 void
 apf_write_object(apf_writer_t *out, const apf_exported_t *item,
     apf_str_t created)
@@ -233,16 +269,7 @@ apf_write_object(apf_writer_t *out, const apf_exported_t *item,
     apf_write_annotations(out, item);
     apf_json_close(out, "}");
 
-    apf_json_raw(out, "spec", "{");
-
-    if (item->schema != NULL) {
-        apf_write_schema_spec(out, item);
-
-    } else {
-        apf_write_level_spec(out, item->level);
-    }
-
-    apf_json_close(out, "}");
+    apf_write_spec(out, item);
     apf_json_raw(out, "status", "{");
 
     if (item->schema != NULL) {

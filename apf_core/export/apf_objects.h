@@ -12,12 +12,19 @@
 #define APF_GROUP         "flowcontrol.apiserver.k8s.io"
 #define APF_GROUP_VERSION APF_GROUP "/v1"
 
+#define APF_ANNOTATION          "nginx-apf/"
+#define APF_ANNOTATION_BUILT_IN APF_ANNOTATION "built-in"
+#define APF_ANNOTATION_LOSSES   APF_ANNOTATION "not-expressed"
+
 
 /* apf_objects.c */
 
 /* Its members, without the braces. The time is in the form of RFC 3339. */
 void apf_write_object(apf_writer_t *out, const apf_exported_t *item,
     apf_str_t created);
+
+/* A hash of its name and spec, by which an edited copy is told from ours. */
+void apf_write_fingerprint(apf_writer_t *out, const apf_exported_t *item);
 
 
 /* apf_table.c */

@@ -26,6 +26,10 @@ apf_write_columns(apf_writer_t *out, bool for_schemas)
         apf_json_text(out, "format", apf_str(i == 0 ? "name" : ""));
         apf_json_close(out, "}");
     }
+
+    /* Only "-o wide" shows it. */
+    apf_json_raw(out, NULL,
+        "{\"type\":\"string\",\"priority\":1,\"name\":\"Directive\"}");
 }
 
 
@@ -81,19 +85,9 @@ apf_write_level_cells(apf_writer_t *out, const apf_level_t *level)
 }
 
 
-void
-apf_write_cells(apf_writer_t *out, const apf_exported_t *item, uint64_t age_s)
+static void
+apf_write_schema_cells(apf_writer_t *out, const apf_schema_t *schema)
 {
-    const apf_schema_t *schema = item->schema;
-
-    apf_json_text(out, NULL, item->object->name);
-
-    if (schema == NULL) {
-        apf_write_level_cells(out, item->level);
-        apf_write_age(out, age_s);
-        return;
-    }
-
     const char *distinguisher = schema->flow == APF_FLOW_CLIENT ? "ByClient"
                                 : schema->flow == APF_FLOW_VALUE
                                     ? "ByValue"
@@ -102,6 +96,33 @@ apf_write_cells(apf_writer_t *out, const apf_exported_t *item, uint64_t age_s)
     apf_json_text(out, NULL, schema->level_name);
     apf_json_number(out, NULL, schema->precedence);
     apf_json_text(out, NULL, distinguisher ? apf_str(distinguisher) : APF_NONE);
-    apf_write_age(out, age_s);
-    apf_json_text(out, NULL, apf_str(schema->level ? "False" : "True"));
+}
+
+
+void
+apf_write_cells(apf_writer_t *out, const apf_exported_t *item, uint64_t age_s)
+{
+    const apf_schema_t *schema = item->schema;
+    apf_writer_t        directive = { 0 };
+
+    apf_json_text(out, NULL, item->object->name);
+
+    if (schema == NULL) {
+        apf_write_level_cells(out, item->level);
+        apf_write_age(out, age_s);
+
+    } else {
+        apf_write_schema_cells(out, schema);
+        apf_write_age(out, age_s);
+        apf_json_text(out, NULL, apf_str(schema->level ? "False" : "True"));
+    }
+
+    if (item->object->source == APF_SOURCE_MANIFEST) {
+        apf_write(&directive, APF_NONE);
+
+    } else {
+        apf_write_directive(&directive, item);
+    }
+
+    apf_json_take(out, NULL, &directive);
 }

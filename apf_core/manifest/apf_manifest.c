@@ -12,10 +12,10 @@
 
 
 typedef struct {
-    const char *kind;
-    const char *list_kind;
-    const char *noun;
-    bool (*read)(const apf_place_t *root);
+    const char          *kind;
+    const char          *list_kind;
+    const char          *noun;
+    apf_object_reader_pt read;
 } apf_kind_t;
 
 
@@ -187,8 +187,10 @@ apf_manifest_read_object(const apf_reading_t *file, const apf_node_t *node,
 
     reading.version = type.version;
 
+    *file->found |= !is_list;
+
     return is_list ? apf_manifest_read_list(&root, &type)
-                   : type.kind->read(&root);
+                   : apf_manifest_read_annotated(&root, type.kind->read);
 }
 
 
@@ -214,18 +216,19 @@ apf_manifest_load(apf_policy_t *policy, const apf_manifest_t *manifest,
             APF_STR_ARG(manifest->file), APF_MAX_MANIFEST_BYTES >> 20);
     }
 
+    bool found = false;
+
     apf_reading_t file = {
         .manifest = manifest,
         .file = apf_arena_copy(&policy->arena, manifest->file),
         .policy = policy,
         .report = report,
+        .found = &found,
     };
 
     if (file.file.data == NULL) {
         return apf_fail(report, nowhere, "out of memory");
     }
-
-    size_t objects_before = policy->level_count + policy->schema_count;
 
     if (!apf_yaml_read(file.file, manifest->content, apf_manifest_read_document,
             &file, report))
@@ -233,7 +236,7 @@ apf_manifest_load(apf_policy_t *policy, const apf_manifest_t *manifest,
         return false;
     }
 
-    if (policy->level_count + policy->schema_count == objects_before) {
+    if (!found) {
         apf_warn(report, nowhere,
             "manifest \"%.*s\" has no flow schema or priority level",
             APF_STR_ARG(manifest->file));

@@ -235,3 +235,14 @@ apf_metadata_has_annotation(const apf_place_t *root, const char *key)
     return annotations.node != NULL
            && apf_yaml_find(annotations.node, apf_str(key)) != NULL;
 }
+
+
+apf_str_t
+apf_metadata_annotation(const apf_place_t *root, const char *key)
+{
+    apf_place_t metadata = apf_place_member(root, "metadata");
+    apf_place_t annotations = apf_place_member(&metadata, "annotations");
+    apf_place_t annotation = apf_place_member(&annotations, key);
+
+    return apf_place_text(&annotation);
+}

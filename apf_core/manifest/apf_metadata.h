@@ -15,6 +15,9 @@ bool apf_metadata_keep_uid(const apf_place_t *root, apf_object_t *object);
 
 bool apf_metadata_has_annotation(const apf_place_t *root, const char *key);
 
+/* Empty if there is none. */
+apf_str_t apf_metadata_annotation(const apf_place_t *root, const char *key);
+
 /* A DNS subdomain, as objects and service accounts are named. */
 bool apf_check_object_name(const apf_place_t *place);
 

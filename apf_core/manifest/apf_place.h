@@ -29,6 +29,7 @@ typedef struct {
     apf_str_t             file; /* the policy's copy of its name */
     apf_policy_t         *policy;
     apf_report_t         *report;
+    bool                 *found; /* the file has a flow-control object */
 
     apf_api_version_t version;
     const char       *noun; /* "flow schema" */

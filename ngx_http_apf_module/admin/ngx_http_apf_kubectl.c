@@ -155,33 +155,11 @@ ngx_http_apf_write_table(const ngx_http_apf_listing_t *listing)
 }
 
 
-/* kubectl prints it on its standard error. */
-static ngx_int_t
-ngx_http_apf_warn(const ngx_http_apf_listing_t *listing, const char *before,
-    const char *after)
-{
-    size_t len = sizeof("299 - \"\"") + ngx_strlen(before)
-                 + listing->resource.len + ngx_strlen(after);
-
-    u_char *text = ngx_pnalloc(listing->page->request->pool, len);
-    if (text == NULL) {
-        return NGX_ERROR;
-    }
-
-    (void) ngx_sprintf(text, "299 - \"%s%*s%s\"%Z", before,
-        NGX_HTTP_APF_STR_ARG(listing->resource), after);
-
-    return ngx_http_apf_page_header(listing->page, "Warning",
-        apf_str((char *) text));
-}
-
-
 static ngx_int_t
 ngx_http_apf_write_objects(const ngx_http_apf_listing_t *listing)
 {
     apf_writer_t *out = &listing->page->body;
     bool          all = listing->name.len == 0;
-    bool          omits = false;
     bool          loses = false;
 
     if (all) {
@@ -194,30 +172,17 @@ ngx_http_apf_write_objects(const ngx_http_apf_listing_t *listing)
     for (size_t i = 0; i < listing->export.count; i++) {
         const apf_exported_t *item = &listing->export.items[i];
 
-        if (all && apf_exported_is_implied(item)) {
-            omits = true;
-
-        } else {
-            loses |= item->losses != 0;
-            ngx_http_apf_write_item(listing, NULL, item);
-        }
+        loses |= item->losses != 0 && !apf_exported_is_implied(item);
+        ngx_http_apf_write_item(listing, NULL, item);
     }
 
     apf_json_close(out, all ? "]}" : "");
 
-    if (omits
-        && ngx_http_apf_warn(listing, "built-in ",
-               " that Kubernetes cannot express are left out; every zone has "
-               "them")
-               != NGX_OK)
-    {
-        return NGX_ERROR;
-    }
-
-    return !loses ? NGX_OK
-                  : ngx_http_apf_warn(listing, "these ",
-                      " are not exact copies; see their annotation "
-                      "nginx-apf/not-expressed");
+    /* kubectl prints it on its standard error. */
+    return loses ? ngx_http_apf_page_header(listing->page, "Warning",
+               APF_STR("299 - \"some objects are not exact copies; see their "
+                       "annotation " APF_ANNOTATION_LOSSES "\""))
+                 : NGX_OK;
 }
 
 

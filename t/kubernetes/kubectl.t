@@ -58,7 +58,7 @@ prints(
     'describe flowschema exports',
     qr{apf_flowschema exports level=Batch "path=~\^/v},
     qr{not-expressed: path, flow},
-    qr/^Warning: these flowschemas are not exact/m,
+    qr/^Warning: some objects are not exact/m,
     qr/^Events: <none>/m
 );
 prints(
@@ -66,6 +66,14 @@ prints(
     'describe prioritylevelconfigurations',
     qr/^Name: batch-\w{8}$/m,
     qr/Hand Size: 4/
+);
+prints(q{}, 'describe flowschemas', qr/^Name: probes$/m,
+    qr/^Name: catch-all$/m);
+prints(
+    q{},
+    'get flowschemas -o wide',
+    qr/ MISSINGPL DIRECTIVE$/m,
+    qr/ False apf_flowschema staff level=fast .* group=staff;$/m
 );
 
 is decode_json(prints(q{}, 'get flowschema staff -o json'))
@@ -99,6 +107,11 @@ my ($copy) = start(
     http   => join q{ },
     map { "apf_zone $_ seats=600 { apf_manifests $_.yaml; }" } @zones
 );
+
+like $copy->request('/explain?path=/healthz')->body, qr/\A\{"schema":"probes"/,
+    'the built-in probes outlast their copy';
+like $copy->request('/explain?path=/')->body, qr/"flow_by":"client"/,
+    'and so does the catch-all';
 
 sub verdicts ($server, $zone, @questions) {
     return [
