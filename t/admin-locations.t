@@ -20,6 +20,8 @@ my ($nginx, $backend) = start(
         location /all/      { apf_admin; }
         location /own/      { apf api; apf_admin api; }
         location /debug/api_priority_and_fairness/ { apf_admin api; }
+        location = /one/dump_queues { apf_admin api; }
+        location = /explain         { apf_admin web:1; }
         location /blocks/ {
             apf_admin api;
             if ($arg_if) { add_header X-If 1; }
@@ -53,6 +55,12 @@ is_deeply [ map { $_->{name} }
         decode_json($nginx->request('/all/status.json')->body)->{zones}->@* ],
     [qw(api web:1)], 'and the root shows them all';
 
+like $nginx->request('/one/dump_queues')->body, qr/^PriorityLevelName, Index/,
+    'an exact location serves the dump that it names';
+like $nginx->request('/explain?path=/')->body, qr/"level":"webs"/, 'or explain';
+like $nginx->request('/all/dump_queues')->body,
+    qr{which zone.*/all/ZONE/dump_queues}, 'a page that needs a zone says so';
+
 is status_of($_), 404, "nothing is at $_"
     for "/all/none/$DUMP", "/bare$DUMP", "/slash/$DUMP/x", "/slash/${DUMP}x";
 
@@ -81,6 +89,9 @@ for my $target ('/metrics', "/slash/$DUMP") {
 my %errors = (
     'location /a { apf_admin none; }'         => qr/unknown apf zone "none"/,
     'location = /a { apf_admin; }'            => qr/needs a prefix location/,
+    'location = /apis { apf_admin; }'         => qr/needs a prefix location/,
+    'location = /explain/ { apf_admin; }'     => qr/needs a prefix location/,
+    'location = /explain { apf_admin; }'      => qr/needs the name of a zone/,
     'location ~ ^/a { apf_admin; }'           => qr/needs a prefix location/,
     'location @a { apf_admin; }'              => qr/needs a prefix location/,
     'location /a { apf_admin; apf_admin; }'   => qr/is duplicate/,

@@ -73,6 +73,9 @@ apf_snapshot_t *ngx_http_apf_snapshot(ngx_http_request_t *r,
 
 ngx_int_t ngx_http_apf_admin_page(ngx_http_apf_page_t *page);
 
+/* The path's last segment if that is a page that needs no other, or empty. */
+apf_str_t ngx_http_apf_lone_page(apf_str_t path);
+
 
 /* ngx_http_apf_live.c, ngx_http_apf_status.c */
 

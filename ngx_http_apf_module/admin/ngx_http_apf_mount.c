@@ -50,14 +50,23 @@ ngx_http_apf_set_admin(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
     ngx_http_core_loc_conf_t *clcf =
         ngx_http_conf_get_module_loc_conf(cf, ngx_http_core_module);
 
-    bool is_prefix = !clcf->exact_match && !clcf->named;
+    apf_str_t path = ngx_http_apf_from_ngx(clcf->name);
+    apf_str_t page =
+        clcf->exact_match ? ngx_http_apf_lone_page(path) : APF_STR("");
+
+    bool fits = clcf->exact_match ? page.len != 0 : !clcf->named;
 
 #if (NGX_PCRE)
-    is_prefix &= clcf->regex == NULL;
+    fits &= clcf->regex == NULL;
 #endif
 
-    if (!is_prefix) {
-        return "needs a prefix location, such as \"location /apf/\"";
+    if (!fits) {
+        return "needs a prefix location, such as \"location /apf/\", or an "
+               "exact one that ends in \"explain\" or the name of a dump";
+    }
+
+    if (clcf->exact_match && cf->args->nelts == 1) {
+        return "needs the name of a zone in an exact location";
     }
 
     char *rv = ngx_http_apf_mount(cf, alcf, ngx_http_apf_admin_page);
@@ -66,11 +75,11 @@ ngx_http_apf_set_admin(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
         return rv;
     }
 
-    alcf->mount->prefix = ngx_http_apf_from_ngx(clcf->name);
+    alcf->mount->prefix = apf_str_head(path, path.len - page.len);
 
     if (apf_str_ends_in(alcf->mount->prefix, '/')) {
         alcf->mount->prefix.len--;
-        clcf->auto_redirect = 1;
+        clcf->auto_redirect = !clcf->exact_match;
     }
 
     if (cf->args->nelts == 1) {
@@ -93,8 +102,7 @@ ngx_http_apf_merge_mount(ngx_conf_t *cf, ngx_http_apf_loc_conf_t *prev,
     ngx_http_core_loc_conf_t *clcf =
         ngx_http_conf_get_module_loc_conf(cf, ngx_http_core_module);
 
-    /* "if" and "limit_except" belong to their location; a nested one does not.
-     */
+    /* "if" and "limit_except" are part of a location; a nested one is not. */
     if (prev->mount != NULL && clcf->noname && clcf->handler == NULL) {
         conf->mount = prev->mount;
         clcf->handler = ngx_http_apf_page_handler;

@@ -63,6 +63,53 @@ ngx_http_apf_descend(apf_str_t *path, apf_str_t segments)
 }
 
 
+static apf_str_t
+ngx_http_apf_last_segment(apf_str_t path)
+{
+    apf_str_t segment = path;
+
+    while (path.len != 0) {
+        segment = apf_str_cut(&path, '/');
+    }
+
+    return segment;
+}
+
+
+/* Leaves in the path what lies below the route. NULL if there is none. */
+static const ngx_http_apf_route_t *
+ngx_http_apf_find_route(apf_str_t *path)
+{
+    for (size_t i = 0; i < APF_COUNT(ngx_http_apf_routes); i++) {
+        const ngx_http_apf_route_t *route = &ngx_http_apf_routes[i];
+        apf_str_t                   rest = *path;
+
+        if (ngx_http_apf_descend(&rest, route->path)
+            && (route->subtree || rest.len == 0))
+        {
+            *path = rest;
+            return route;
+        }
+    }
+
+    return NULL;
+}
+
+
+apf_str_t
+ngx_http_apf_lone_page(apf_str_t path)
+{
+    apf_str_t name = ngx_http_apf_last_segment(path);
+    apf_str_t rest = name;
+
+    const ngx_http_apf_route_t *route = ngx_http_apf_find_route(&rest);
+
+    return route != NULL && !route->subtree && !apf_str_ends_in(path, '/')
+               ? name
+               : APF_STR("");
+}
+
+
 /* "./" keeps a name with a colon from being read as a scheme. */
 static void
 ngx_http_apf_write_link(apf_writer_t *out, apf_str_t segment)
@@ -89,14 +136,9 @@ static ngx_int_t
 ngx_http_apf_add_slash(ngx_http_apf_page_t *page)
 {
     ngx_http_request_t *r = page->request;
-    apf_str_t           rest = ngx_http_apf_from_ngx(r->uri);
-    apf_str_t           segment = rest;
 
-    while (rest.len != 0) {
-        segment = apf_str_cut(&rest, '/');
-    }
-
-    ngx_http_apf_write_link(&page->body, segment);
+    ngx_http_apf_write_link(&page->body,
+        ngx_http_apf_last_segment(ngx_http_apf_from_ngx(r->uri)));
 
     if (r->args.len != 0) {
         apf_write(&page->body, APF_STR("?"));
@@ -145,17 +187,19 @@ ngx_http_apf_admin_page(ngx_http_apf_page_t *page)
         return rc;
     }
 
-    for (size_t i = 0; page->zone && i < APF_COUNT(ngx_http_apf_routes); i++) {
-        const ngx_http_apf_route_t *route = &ngx_http_apf_routes[i];
+    page->rest = path;
 
-        page->rest = path;
+    const ngx_http_apf_route_t *route = ngx_http_apf_find_route(&page->rest);
 
-        if (ngx_http_apf_descend(&page->rest, route->path)
-            && (route->subtree || page->rest.len == 0))
-        {
-            return route->write(page);
-        }
+    if (route == NULL) {
+        return NGX_HTTP_NOT_FOUND;
     }
 
-    return NGX_HTTP_NOT_FOUND;
+    return page->zone != NULL
+               ? route->write(page)
+               : ngx_http_apf_fail(page, NGX_HTTP_NOT_FOUND,
+                   "which zone? Name it in \"apf_admin\", or ask for "
+                   "\"%*s/ZONE/%*s\"",
+                   NGX_HTTP_APF_STR_ARG(alcf->mount->prefix),
+                   NGX_HTTP_APF_STR_ARG(path));
 }
