@@ -154,6 +154,13 @@ subtest 'names, order and levels' => sub {
         qr/299 - "/, 'kubectl is told to warn';
 };
 
+subtest 'a path that is not text' => sub {
+    my $directive = 'apf_flowschema s level=exempt path=/a%0Ab,/%FF;';
+
+    is + (notes(object(serve(zones($directive)), "z0/$API/flowschemas/s")))[0],
+        $directive, 'is spelt as it was written';
+};
+
 sub list ($nginx, $resource) {
     return object($nginx, "z0/$API/$resource")->{items}->@*;
 }

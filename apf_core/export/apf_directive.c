@@ -61,9 +61,10 @@ apf_write_pattern(apf_writer_t *out, apf_field_t field,
 
     for (size_t i = 0; i < pattern->text.len; i++) {
         char c = pattern->text.data[i];
+        bool plain = c > ' ' && c <= '~' && !apf_str_holds(APF_STR("%*?"), c);
 
-        if (field == APF_FIELD_PATH && apf_str_holds(APF_STR("%*? "), c)) {
-            apf_writef(out, "%%%02X", (unsigned) c);
+        if (field == APF_FIELD_PATH && !plain) {
+            apf_writef(out, "%%%02X", (uint8_t) c);
 
         } else {
             apf_writef(out, "%s%c", c == ',' ? "\\" : "", c);
