@@ -16,6 +16,7 @@ my ($nginx, $backend) = start(
             apf_priority_level catch-all shares=1 lendable=100% queue_length=3;
             apf_priority_level keyed shares=1 lendable=50%;
             apf_flowschema keys level=keyed if=$arg_key flow=$arg_key;
+            apf_flowschema odd level=catch-all path=/odd;
         }
         apf_zone web:1 seats=5 {}
         apf api;
@@ -89,6 +90,13 @@ subtest 'a flood of refusals' => sub {
     push @responses, @waiters;
     shows(part('refusals'), qr/^flood .* \Q$MARKUP/, 'hides no earlier caller');
     shows(part('refusal-count'), qr/^3\d in all/,    'and is counted');
+
+    push @responses, map { $nginx->request('/odd') } 1 .. 5;
+    shows(
+        part('refusals'),
+        qr/queue-full odd \x{2192} catch-all/,
+        'each names its schema'
+    );
 };
 
 subtest 'the form' => sub {

@@ -297,7 +297,9 @@ export class ZoneView {
 
         showRows(this.part('refusals'), latest.map(([, refusal]) => [
             describe(refusal),
-            [refusal.reason + (refusal.dry_run ? ' (dry run)' : ''), refusal.level],
+            [refusal.reason + (refusal.dry_run ? ' (dry run)' : ''),
+                refusal.schema === refusal.level ? refusal.level
+                    : `${refusal.schema} → ${refusal.level}`],
             [this.when(refusal), refusal.waited_ms ? `after ${duration(refusal.waited_ms)}` : ''],
         ]));
 
