@@ -58,8 +58,8 @@ for my $page (@PAGES) {
             files  => \%FILES
         );
 
-        ok $ok && $output !~ /\[warn\]/, "$page: " . $excerpt =~ s/\n.*//sr
-            or diag $output;
+        unlike $ok ? $output : "[warn] $output", qr/\[warn\]/,
+            "$page: " . $excerpt =~ s/\n.*//sr;
     }
 
     for my $link (grep { !m{://} } $text =~ /\]\(([^)\s]+)\)/g) {
