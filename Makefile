@@ -9,6 +9,7 @@
 #
 # NGINX_SRC=DIR  builds for that nginx: a release or a git checkout
 # SANITIZE=1     builds with ASan and UBSan, into build/sanitize
+# APF_HIREDIS=no builds without hiredis, and so without "apf_fleet"
 # BUILD=DIR      builds into that directory
 #
 # Every mk/*.mk is included. One may add targets of its own, or append the

@@ -63,3 +63,21 @@ groups:
           severity: warning
         annotations:
           summary: A worker on {{ $labels.instance }} ended while it ran requests of zone {{ $labels.zone }}.
+
+      - alert: ApfFleetLinkDown
+        expr: |
+          max by (instance, zone) (nginx_apf_fleet_link{state="up"}) == 0
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: Zone {{ $labels.zone }} on {{ $labels.instance }} gets no lease from its fleet's server. Its error log says why.
+
+      - alert: ApfFleetTooLarge
+        expr: |
+          max by (zone) (nginx_apf_fleet_replicas) > min by (zone) (nginx_apf_fleet_configured_replicas)
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Zone {{ $labels.zone }} has {{ $value }} replicas, which would exceed its seats without the fleet's server. Raise replicas.

@@ -26,6 +26,10 @@ MODULE_FLAGS := -std=gnu11 -Iapf_core -Ingx_http_apf_module \
 
 LIBS := -lyaml -lpcre2-8 -lpthread -lm
 
+# With hiredis if the test in "config" found it.
+MODULE_LIBS = $(LIBS) $(shell grep -q NGX_HTTP_APF_HIREDIS \
+    $(NGINX_DIR)/objs/ngx_auto_config.h && echo -lhiredis)
+
 ifdef SANITIZE
 CODEGEN = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all \
     -fno-omit-frame-pointer
@@ -54,6 +58,7 @@ $(BUILD)/sources.txt: always
 
 $(BUILD)/nginx.txt: always
 	@$(call remember,$(abspath $(NGINX_SRC)) $(NGINX_OPTIONS) \
+	    $(APF_HIREDIS) $(wildcard /usr/include/hiredis /usr/local/include/hiredis) \
 	    $(shell grep -s 'define nginx_version' $(NGINX_SRC)/src/core/nginx.h))
 
 $(NGINX_TABLE): $(BUILD)/nginx.txt config tools/configure-nginx
@@ -80,7 +85,7 @@ $(MODULE): $(call objects,$(CORE_SOURCES) $(MODULE_SOURCES)) $(NGINX_TABLE) \
     $(BUILD)/sources.txt mk/exports.map
 	@echo "link $@"
 	+@$(COMPILE) $(NGINX_INCLUDES) -shared $(APF_EXPORTS) \
-	    -Wl,-z,relro,-z,now $(LDFLAGS) -o $@ $(filter %.o %.c,$^) $(LIBS)
+	    -Wl,-z,relro,-z,now $(LDFLAGS) -o $@ $(filter %.o %.c,$^) $(MODULE_LIBS)
 
 # An nginx to test with, when NGINX_SRC is a whole source tree.
 $(NGINX_DIR)/objs/nginx: $(NGINX_TABLE)

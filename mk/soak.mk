@@ -36,4 +36,4 @@ $(OTHER_LAYOUT): $(LAYOUT_FILE) $(NGINX_TABLE) $(MODULE) $(call objects, \
 	@echo "link $@"
 	@mkdir -p $(@D)
 	@$(COMPILE) -fno-lto $(MODULE_FLAGS) -DNGX_HTTP_APF_LAYOUT=0 -shared \
-	    $(APF_EXPORTS) $(LDFLAGS) -o $@ $(filter %.o %.c,$^) $(LIBS)
+	    $(APF_EXPORTS) $(LDFLAGS) -o $@ $(filter %.o %.c,$^) $(MODULE_LIBS)

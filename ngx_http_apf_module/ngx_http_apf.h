@@ -15,6 +15,7 @@
 
 
 typedef struct ngx_http_apf_zone_s  ngx_http_apf_zone_t;
+typedef struct ngx_http_apf_fleet_s ngx_http_apf_fleet_t;
 typedef struct ngx_http_apf_mount_s ngx_http_apf_mount_t;
 
 

@@ -4,12 +4,14 @@
  *     directives/  reads the configuration
  *     zone/        keeps the memory, lock and bells that workers share
  *     request/     takes a request from arrival to release
+ *     fleet/       leases a zone's seats from a budget that replicas share
  *     admin/       shows operators what goes on
  */
 
 #include "admin/ngx_http_apf_admin.h"
 #include "directives/ngx_http_apf_directives.h"
 #include "directives/ngx_http_apf_value.h"
+#include "fleet/ngx_http_apf_fleet.h"
 #include "request/ngx_http_apf_gateway.h"
 #include "request/ngx_http_apf_request.h"
 
@@ -74,6 +76,13 @@ static ngx_command_t  ngx_http_apf_commands[] = {
     { ngx_string("apf_manifests"),
       NGX_HTTP_APF_ZONE_CONF|NGX_CONF_TAKE12,
       ngx_http_apf_manifests,
+      NGX_HTTP_MAIN_CONF_OFFSET,
+      0,
+      NULL },
+
+    { ngx_string("apf_fleet"),
+      NGX_HTTP_APF_ZONE_CONF|NGX_CONF_1MORE,
+      ngx_http_apf_fleet,
       NGX_HTTP_MAIN_CONF_OFFSET,
       0,
       NULL },

@@ -16,7 +16,7 @@ my $ALERTS = project_path('conf/prometheus-alerts.yml');
 my ($nginx, $backend) = start(
     http => <<~'END',
         apf_zone api seats=1 { apf_priority_level catch-all queue_length=1; }
-        apf_zone idle seats=1 {}
+        apf_zone idle seats=1 { apf_fleet unix:{{dir}}/absent replicas=1; }
         apf api;
         END
     server => 'location = /metrics { apf_metrics; }'

@@ -28,6 +28,7 @@ struct apf_metric_s {
 
     enum {
         APF_PER_ZONE,
+        APF_PER_FLEET, /* a zone that is in one */
         APF_PER_LEVEL,
         APF_PER_SERIES
     } scope;
@@ -103,6 +104,30 @@ apf_sample_records(apf_sampler_t *sampler, const void *field)
 
     for (size_t i = 0; i < APF_RECORD_KINDS; i++) {
         apf_sample(sampler, kinds[i], counts[i]);
+    }
+}
+
+
+static void
+apf_sample_lease(apf_sampler_t *sampler, const void *field)
+{
+    const apf_snapshot_t *zone = field;
+
+    apf_sample(sampler, "",
+        apf_lease_is_valid(&zone->lease, zone->now_ns) ? zone->lease.granted
+                                                       : 0);
+}
+
+
+static void
+apf_sample_link(apf_sampler_t *sampler, const void *field)
+{
+    const apf_link_state_t *state = field;
+
+    for (size_t i = 0; i < APF_LINK_STATES; i++) {
+        apf_sample_begin(sampler, "", ",state=");
+        apf_write_label(sampler->out, apf_str(apf_link_state_names[i]));
+        apf_writef(sampler->out, "} %d\n", i == *state);
     }
 }
 
@@ -221,6 +246,8 @@ apf_sample_widths(apf_sampler_t *sampler, const void *field)
 
 #define APF_ZONE_FIELD(write, field)                                           \
     APF_PER_ZONE, write, offsetof(apf_snapshot_t, field)
+#define APF_FLEET_FIELD(write, field)                                          \
+    APF_PER_FLEET, write, offsetof(apf_snapshot_t, lease.field)
 #define APF_LEVEL_FIELD(write, field)                                          \
     APF_PER_LEVEL, write, offsetof(apf_level_view_t, field)
 #define APF_SERIES_FIELD(write, field)                                         \
@@ -342,6 +369,26 @@ static const apf_metric_t apf_metrics[] = {
     { APF_OWN "recovered_seats_total", "counter",
       "Seats taken back from workers that died or were stopped.",
       APF_ZONE_FIELD(apf_sample_64, recovered_seats) },
+
+    { APF_OWN "fleet_lease_seats", "gauge",
+      "Seats that this replica has leased; 0 without a valid lease.",
+      APF_PER_FLEET, apf_sample_lease, 0 },
+
+    { APF_OWN "fleet_seats", "gauge",
+      "Seats that the fleet shared at the last renewal.",
+      APF_FLEET_FIELD(apf_sample_32, budget) },
+
+    { APF_OWN "fleet_replicas", "gauge",
+      "Replicas that the server knew at the last renewal.",
+      APF_FLEET_FIELD(apf_sample_32, fleet_size) },
+
+    { APF_OWN "fleet_configured_replicas", "gauge",
+      "Replicas that the configuration expects.",
+      APF_FLEET_FIELD(apf_sample_32, replicas) },
+
+    { APF_OWN "fleet_link", "gauge",
+      "1 for the state of the link to the fleet's server.",
+      APF_FLEET_FIELD(apf_sample_link, link) },
 };
 
 /* clang-format on */
@@ -386,7 +433,11 @@ apf_sample_zone(apf_sampler_t *sampler, const apf_snapshot_t *zone)
     switch (sampler->metric->scope) {
 
     case APF_PER_ZONE:
-        apf_sample_subject(sampler, zone, zone->zone_name, none, none);
+    case APF_PER_FLEET:
+        if (sampler->metric->scope == APF_PER_ZONE || zone->lease.replicas) {
+            apf_sample_subject(sampler, zone, zone->zone_name, none, none);
+        }
+
         break;
 
     case APF_PER_LEVEL:

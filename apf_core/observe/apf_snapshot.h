@@ -17,6 +17,7 @@
 #define APF_SNAPSHOT_H
 
 #include "classify/apf_request.h"
+#include "lease/apf_lease.h"
 #include "schedule/apf_records.h"
 
 
@@ -97,6 +98,8 @@ typedef struct {
     /* One instant, on the scheduler's clock and, from the caller, in UTC. */
     uint64_t now_ns;
     uint64_t unix_ns;
+
+    apf_lease_t lease; /* from the caller too */
 
     uint32_t capacity;
     uint32_t backlog;

@@ -53,6 +53,10 @@ ngx_http_apf_snapshot(ngx_http_request_t *r, ngx_http_apf_zone_t *zone,
     while (apf_snapshot_prepare(snapshot)) {
         uint64_t now_ns = ngx_http_apf_lock(zone);
 
+        if (snapshot->stage == APF_COPY_TOTALS) {
+            snapshot->lease = zone->shared->membership.lease;
+        }
+
         apf_snapshot_copy_locked(snapshot, zone->scheduler, now_ns);
         ngx_http_apf_unlock(zone, now_ns);
     }

@@ -4,6 +4,7 @@
 
 #include "directives/ngx_http_apf_directives.h"
 #include "directives/ngx_http_apf_parameter.h"
+#include "fleet/ngx_http_apf_fleet.h"
 
 
 #define NGX_HTTP_APF_DEFAULT_WAIT_MS 15000
@@ -276,6 +277,13 @@ ngx_http_apf_init_main_conf(ngx_conf_t *cf, void *conf)
 {
     ngx_http_apf_main_conf_t  *amcf = conf;
     ngx_http_apf_reference_t **references = amcf->references.elts;
+    ngx_http_apf_zone_t      **zones = amcf->zones.elts;
+
+    for (ngx_uint_t i = 0; i < amcf->zones.nelts; i++) {
+        if (ngx_http_apf_fleet_finish(cf, zones[i]) != NGX_CONF_OK) {
+            return NGX_CONF_ERROR;
+        }
+    }
 
     /* nginx would unmap a zone under the requests that are still in it. */
     if (ngx_process == NGX_PROCESS_SINGLE && ngx_http_apf_self != 0) {

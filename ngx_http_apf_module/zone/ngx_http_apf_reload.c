@@ -3,6 +3,7 @@
  * to the zones, and leave them.
  */
 
+#include "fleet/ngx_http_apf_fleet.h"
 #include "request/ngx_http_apf_size.h"
 
 
@@ -102,7 +103,8 @@ ngx_http_apf_zone_join(ngx_http_apf_zone_t *zone)
 
     if (shared->generation < zone->generation) {
         apf_scheduler_configure(zone->scheduler, &zone->policy,
-            zone->policy.seats, zone->backlog, now_ns);
+            ngx_http_apf_fleet_configure_locked(zone, now_ns), zone->backlog,
+            now_ns);
 
         /* If this worker dies before here, the next one starts again. */
         atomic_signal_fence(memory_order_seq_cst);
@@ -135,6 +137,7 @@ ngx_http_apf_zones_join(ngx_cycle_t *cycle)
 
     for (ngx_uint_t i = 0; i < count; i++) {
         ngx_http_apf_zone_join(zones[i]);
+        ngx_http_apf_fleet_join(zones[i]);
 
         if (zones[i]->kubernetes) {
             ngx_http_apf_measure_init();
@@ -162,5 +165,6 @@ ngx_http_apf_zones_leave(ngx_cycle_t *cycle)
         zones[i]->shared->workers[slot] = 0;
 
         ngx_http_apf_unlock(zones[i], now_ns);
+        ngx_http_apf_fleet_leave(zones[i]);
     }
 }

@@ -13,11 +13,26 @@
 #include "zone/ngx_http_apf_roster.h"
 
 #include "classify/apf_classifier.h"
+#include "lease/apf_demand.h"
+#include "lease/apf_lease.h"
 #include "schedule/apf_scheduler.h"
 #include "size/apf_sizes.h"
 
 
 #define NGX_HTTP_APF_SECRET_BYTES 192
+
+
+/* What workers share of a zone's place in a fleet; see fleet/. */
+typedef struct {
+    apf_lease_t  lease;
+    apf_demand_t demand;
+    uint64_t     name_hash; /* of the latest configuration's fleet */
+
+    ngx_http_apf_worker_t talker;
+    uint64_t              talker_generation;
+    uint64_t              talked_ns;
+    uint32_t              logged_faults; /* a bit for each apf_link_state_t */
+} ngx_http_apf_membership_t;
 
 
 /* The start of a zone's memory. */
@@ -36,6 +51,8 @@ typedef struct {
     /* By slot, the workers that may own tickets; 0 for none. */
     uint32_t              slot_count;
     ngx_http_apf_worker_t workers[APF_MAX_OWNERS];
+
+    ngx_http_apf_membership_t membership;
 } ngx_http_apf_shared_t;
 
 
@@ -61,6 +78,8 @@ struct ngx_http_apf_zone_s {
     /* This worker's requests that wait. */
     ngx_queue_t waiters;
     ngx_uint_t  waiter_count;
+
+    ngx_http_apf_fleet_t *fleet; /* NULL without "apf_fleet" */
 };
 
 

@@ -87,3 +87,26 @@ tests:
             exp_annotations:
               summary: A worker on n ended while it ran requests of zone ill.
       - { alertname: ApfSeatsRecovered, eval_time: 20m }
+
+  - interval: 1m
+    input_series:
+      - { series: 'nginx_apf_fleet_link{instance="n", zone="ill", state="up"}', values: 0+0x20 }
+      - { series: 'nginx_apf_fleet_link{instance="n", zone="well", state="up"}', values: 1+0x18 0 0 }
+      - { series: 'nginx_apf_fleet_link{instance="n", zone="well", state="slow"}', values: 0+0x20 }
+      - { series: 'nginx_apf_fleet_replicas{zone="ill"}', values: 4+0x20 }
+      - { series: 'nginx_apf_fleet_replicas{zone="well"}', values: 3+0x10 4+0x9 }
+      - { series: 'nginx_apf_fleet_configured_replicas{zone="ill"}', values: 3+0x20 }
+      - { series: 'nginx_apf_fleet_configured_replicas{zone="well"}', values: 3+0x20 }
+    alert_rule_test:
+      - alertname: ApfFleetLinkDown
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: "n", zone: ill }
+            exp_annotations:
+              summary: Zone ill on n gets no lease from its fleet's server. Its error log says why.
+      - alertname: ApfFleetTooLarge
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: warning, zone: ill }
+            exp_annotations:
+              summary: Zone ill has 4 replicas, which would exceed its seats without the fleet's server. Raise replicas.
