@@ -245,6 +245,20 @@ ngx_http_apf_write_refusals(apf_writer_t *out, const apf_snapshot_t *snapshot)
 }
 
 
+static void
+ngx_http_apf_write_fleet(apf_writer_t *out, const apf_snapshot_t *snapshot)
+{
+    const apf_lease_t *lease = &snapshot->lease;
+
+    apf_json_raw(out, "fleet", "{");
+    apf_json_flag(out, "leased", apf_lease_is_valid(lease, snapshot->now_ns));
+    apf_json_number(out, "seats", lease->budget);
+    apf_json_number(out, "replicas", lease->fleet_size);
+    apf_json_text(out, "link", apf_str(apf_link_state_names[lease->link]));
+    apf_json_close(out, "}");
+}
+
+
 static bool
 ngx_http_apf_write_zone(ngx_http_apf_page_t *page, ngx_http_apf_zone_t *zone)
 {
@@ -267,6 +281,10 @@ ngx_http_apf_write_zone(ngx_http_apf_page_t *page, ngx_http_apf_zone_t *zone)
     apf_json_number(out, "generation", zone->generation);
     apf_json_number(out, "now_ms", snapshot->now_ns / APF_NS_PER_MS);
     apf_json_number(out, "seats", snapshot->capacity);
+
+    if (snapshot->lease.replicas != 0) {
+        ngx_http_apf_write_fleet(out, snapshot);
+    }
 
     apf_json_key(out, "explain");
     apf_writef(out, "\"./%.*s%sexplain\"",

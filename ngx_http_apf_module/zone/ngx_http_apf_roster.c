@@ -14,7 +14,7 @@
 
 /* Raise this with any change to what workers share. */
 #ifndef NGX_HTTP_APF_LAYOUT
-#define NGX_HTTP_APF_LAYOUT 1
+#define NGX_HTTP_APF_LAYOUT 2
 #endif
 
 /* Most such changes show here too, should that be forgotten. */

@@ -42,7 +42,7 @@ const MOST_ROWS = 5;
  * @property {Level[]} levels
  * @property {Flow[]} flows
  * @property {Refusal[]} refusals the latest first
- * @property {string} [fleet]
+ * @property {{leased: boolean, seats: number, replicas: number, link: string}} [fleet]
  *
  * @typedef {{ at: number, spanMs: number, elapsedMs: number }} Moment
  */
@@ -255,8 +255,18 @@ export class ZoneView {
 
     /** @param {Zone} zone */
     showFleet(zone) {
-        show(this.part('fleet'), zone.fleet ?? '');
-        this.part('fleet').hidden = !zone.fleet;
+        const { fleet } = zone;
+
+        this.part('fleet').hidden = !fleet;
+
+        if (fleet) {
+            const lease = fleet.leased
+                ? `leases ${number(zone.seats)} of ${number(fleet.seats)} seats `
+                    + `in a fleet of ${number(fleet.replicas)}`
+                : `has no lease, and uses a fixed share of ${number(zone.seats)}`;
+
+            show(this.part('fleet'), `This replica ${lease}. Link: ${fleet.link}.`);
+        }
     }
 
     /** @param {Zone} zone */
