@@ -13,7 +13,11 @@ use APF::Process;
 use APF::System   qw(project_path);
 use Bench::Report qw(check);
 
-our @EXPORT_OK = qw(built listening nginx schemas tenant_zone under);
+our @EXPORT_OK =
+    qw(built listening nginx schemas tenant_zone under $MOST_SCHEMAS);
+
+# A zone takes 10,000, and three are built in.
+our $MOST_SCHEMAS = 9997;
 
 # The path of something in the benchmark's part of the build directory.
 sub built ($name) {
