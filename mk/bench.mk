@@ -28,4 +28,4 @@ $(TIMED_MODULE): bench/lock_timer.c $(NGINX_TABLE) $(MODULE) \
 	@mkdir -p $(@D)
 	@$(COMPILE) -fno-lto $(MODULE_FLAGS) -shared $(APF_EXPORTS) $(LDFLAGS) \
 	    -Wl,--wrap=ngx_http_apf_lock,--wrap=ngx_http_apf_unlock \
-	    -o $@ $(filter %.o %.c,$^) $(LIBS)
+	    -o $@ $(filter %.o %.c,$^) $(MODULE_LIBS)
