@@ -152,6 +152,23 @@ subtest 'apf_status and apf_log_level' => sub {
         'and the level';
 };
 
+subtest 'each status keeps an answer of its own, with one length' => sub {
+    my ($nginx) = full('reject', server => <<~'END');
+        location /429 { proxy_pass http://backend; }
+        location /503 { apf_status 503; proxy_pass http://backend; }
+        END
+
+    for my $h2 (0, 1) {
+        for my $status (429, 503) {
+            my $response = $nginx->request("/$status", h2 => $h2);
+
+            is decode_json($response->body)->{code}, $status, "h2=$h2, $status";
+            is $response->header('Content-Length'), length $response->body,
+                'and its length';
+        }
+    }
+};
+
 subtest 'error_page replaces the body' => sub {
     my ($nginx) = full(
         'reject',

@@ -224,7 +224,14 @@ apf_stats_refused(apf_stats_t *stats, const apf_ticket_t *ticket,
     refusal->flow = ticket->flow;
     refusal->reason = ticket->reason;
     refusal->dry_run = ticket->dry_run;
-    refusal->note = ticket->note ? *ticket->note : (apf_note_t) { 0 };
+
+    if (ticket->note != NULL) {
+        memmove(&refusal->note, ticket->note,
+            offsetof(apf_note_t, path) + ticket->note->path_len);
+
+    } else {
+        refusal->note = (apf_note_t) { 0 };
+    }
 
     stats->refusal_count++;
 }

@@ -91,7 +91,7 @@ struct apf_note_s {
     bool        anonymous;
     char        method[12];
     char        caller[104];
-    char        path[192];
+    char        path[192]; /* last, so that a copy may stop at its length */
 };
 
 

@@ -42,7 +42,7 @@ apf_ticket_exempt(apf_scheduler_t *scheduler, apf_ticket_t *ticket,
 }
 
 
-APF_DETOUR void
+APF_DETOUR APF_FAST_PATH void
 apf_ticket_refuse(apf_scheduler_t *scheduler, apf_ticket_t *ticket,
     apf_reason_t reason, uint64_t now_ns)
 {

@@ -10,92 +10,159 @@
 
 #define NGX_HTTP_APF_GRPC "application/grpc"
 
+#define NGX_HTTP_APF_ANSWER_BYTES 512
 
-static const char *const ngx_http_apf_logged_reasons[APF_REASON_COUNT] = {
-    [APF_REASON_QUEUE_FULL] = "queue full",
-    [APF_REASON_CONCURRENCY_LIMIT] = "concurrency limit",
-    [APF_REASON_TIME_OUT] = "timed out",
+
+/* A flood gets the same few answers, so a worker renders each only once. */
+typedef struct ngx_http_apf_answer_s ngx_http_apf_answer_t;
+
+struct ngx_http_apf_answer_s {
+    ngx_http_apf_answer_t *next;
+    ngx_uint_t             status;
+    uint32_t               retry_after_s;
+
+    apf_str_t retry_after;
+    apf_str_t pushback_ms;
+    apf_str_t body;
+    apf_str_t body_len;
+
+    u_char text[NGX_HTTP_APF_ANSWER_BYTES]; /* of those four */
 };
 
 
-/* Its data is NULL when memory runs out. */
+static ngx_http_apf_answer_t *ngx_http_apf_answers[APF_REASON_COUNT];
+
+static const apf_str_t ngx_http_apf_logged_reasons[APF_REASON_COUNT] = {
+    [APF_REASON_QUEUE_FULL] = APF_STR_INIT("queue full"),
+    [APF_REASON_CONCURRENCY_LIMIT] = APF_STR_INIT("concurrency limit"),
+    [APF_REASON_TIME_OUT] = APF_STR_INIT("timed out"),
+};
+
+
+/* Writes the next piece of an answer's text, and moves *p past it. */
 static apf_str_t
-ngx_http_apf_decimal(ngx_pool_t *pool, uint32_t number)
+ngx_http_apf_print(ngx_http_apf_answer_t *answer, u_char **p,
+    const char *format, ...)
 {
-    char *text = ngx_pnalloc(pool, NGX_INT32_LEN);
-    if (text == NULL) {
-        return (apf_str_t) { 0 };
-    }
+    u_char *first = *p;
+    va_list args;
 
-    char *first = text + NGX_INT32_LEN;
+    va_start(args, format);
+    *p =
+        ngx_vslprintf(first, answer->text + sizeof(answer->text), format, args);
+    va_end(args);
 
-    do {
-        *--first = (char) ('0' + number % 10);
-    } while (number /= 10);
-
-    return (apf_str_t) { text + NGX_INT32_LEN - first, first };
+    return (apf_str_t) { *p - first, (char *) first };
 }
 
 
-/* Joined and not formatted, since a flood pays for this with every request. */
-static ngx_int_t
-ngx_http_apf_send_status(ngx_http_request_t *r, ngx_uint_t status,
-    apf_reason_t reason, apf_str_t retry_after_s)
+static APF_DETOUR ngx_http_apf_answer_t *
+ngx_http_apf_render(ngx_uint_t status, apf_reason_t reason, uint32_t seconds)
 {
-    static ngx_str_t type = ngx_string("application/json");
-
-    apf_str_t code = ngx_http_apf_decimal(r->pool, status);
-
-    const apf_str_t parts[] = {
-        APF_STR_INIT("{\"kind\":\"Status\",\"apiVersion\":\"v1\","
-                     "\"metadata\":{},\"status\":\"Failure\","
-                     "\"message\":\"" NGX_HTTP_APF_MESSAGE "\","
-                     "\"reason\":\"TooManyRequests\","
-                     "\"details\":{\"causes\":[{\"reason\":\""),
-        apf_reason_names[reason],
-        APF_STR_INIT("\"}],\"retryAfterSeconds\":"),
-        retry_after_s,
-        APF_STR_INIT("},\"code\":"),
-        code,
-        APF_STR_INIT("}\n"),
-    };
-
-    ngx_http_complex_value_t body = { .lengths = NULL };
-
-    for (size_t i = 0; i < APF_COUNT(parts); i++) {
-        body.value.len += parts[i].len;
+    ngx_http_apf_answer_t *answer =
+        ngx_palloc(ngx_cycle->pool, sizeof(*answer));
+    if (answer == NULL) {
+        return NULL;
     }
 
-    u_char *p = ngx_pnalloc(r->pool, body.value.len);
+    u_char *p = answer->text;
 
-    if (p == NULL || code.data == NULL) {
+    answer->status = status;
+    answer->retry_after_s = seconds;
+    answer->retry_after = ngx_http_apf_print(answer, &p, "%uD", seconds);
+    answer->pushback_ms = ngx_http_apf_print(answer, &p, "%uD", seconds * 1000);
+    answer->body = ngx_http_apf_print(answer, &p,
+        "{\"kind\":\"Status\",\"apiVersion\":\"v1\",\"metadata\":{},"
+        "\"status\":\"Failure\",\"message\":\"" NGX_HTTP_APF_MESSAGE "\","
+        "\"reason\":\"TooManyRequests\",\"details\":{"
+        "\"causes\":[{\"reason\":\"%*s\"}],\"retryAfterSeconds\":%uD},"
+        "\"code\":%ui}\n",
+        NGX_HTTP_APF_STR_ARG(apf_reason_names[reason]), seconds, status);
+    answer->body_len = ngx_http_apf_print(answer, &p, "%uz", answer->body.len);
+
+    answer->next = ngx_http_apf_answers[reason];
+    ngx_http_apf_answers[reason] = answer;
+
+    return answer;
+}
+
+
+/* NULL when memory runs out. */
+static const ngx_http_apf_answer_t *
+ngx_http_apf_find_answer(ngx_uint_t status, const apf_decision_t *decision)
+{
+    for (ngx_http_apf_answer_t *answer = ngx_http_apf_answers[decision->reason];
+         answer != NULL; answer = answer->next)
+    {
+        if (answer->retry_after_s == decision->retry_after_s
+            && answer->status == status)
+        {
+            return answer;
+        }
+    }
+
+    return ngx_http_apf_render(status, decision->reason,
+        decision->retry_after_s);
+}
+
+
+/* As ngx_http_send_response(), which would format the length each time. */
+static ngx_int_t
+ngx_http_apf_send_status(ngx_http_request_t *r,
+    const ngx_http_apf_answer_t             *answer)
+{
+    ngx_http_headers_out_t *out = &r->headers_out;
+    ngx_int_t               rc = ngx_http_discard_request_body(r);
+
+    if (rc != NGX_OK) {
+        return rc;
+    }
+
+    ngx_http_clear_content_length(r);
+    ngx_str_set(&out->content_type, "application/json");
+
+    out->status = answer->status;
+    out->content_type_len = out->content_type.len;
+    out->content_length_n = (off_t) answer->body.len;
+    out->content_length = ngx_http_apf_add_header(&out->headers,
+        APF_STR("Content-Length"), answer->body_len);
+
+    ngx_buf_t *b = ngx_alloc_buf(r->pool);
+
+    if (b == NULL || out->content_length == NULL) {
         return NGX_ERROR;
     }
 
-    body.value.data = p;
+    *b = (ngx_buf_t) {
+        .pos = (u_char *) answer->body.data,
+        .last = (u_char *) answer->body.data + answer->body.len,
+        .memory = 1,
+        .last_buf = 1,
+        .last_in_chain = 1,
+    };
 
-    for (size_t i = 0; i < APF_COUNT(parts); i++) {
-        p = ngx_cpymem(p, parts[i].data, parts[i].len);
+    rc = ngx_http_send_header(r);
+
+    if (rc == NGX_ERROR || rc > NGX_OK || r->header_only) {
+        return rc;
     }
 
-    return ngx_http_send_response(r, status, &type, &body);
+    return ngx_http_output_filter(r, &(ngx_chain_t) { .buf = b });
 }
 
 
 /* A gRPC client would take status 429 for UNAVAILABLE and drop the rest. */
 static ngx_int_t
-ngx_http_apf_send_grpc(ngx_http_request_t *r, uint32_t retry_after_s)
+ngx_http_apf_send_grpc(ngx_http_request_t *r,
+    const ngx_http_apf_answer_t           *answer)
 {
     ngx_list_t *headers = &r->headers_out.headers;
-    apf_str_t pushback_ms = ngx_http_apf_decimal(r->pool, retry_after_s * 1000);
 
-    if (pushback_ms.data == NULL
-        || !ngx_http_apf_add_header(headers, APF_STR("grpc-status"),
-            APF_STR("8"))
+    if (!ngx_http_apf_add_header(headers, APF_STR("grpc-status"), APF_STR("8"))
         || !ngx_http_apf_add_header(headers, APF_STR("grpc-message"),
             APF_STR(NGX_HTTP_APF_MESSAGE))
         || !ngx_http_apf_add_header(headers, APF_STR("grpc-retry-pushback-ms"),
-            pushback_ms))
+            answer->pushback_ms))
     {
         return NGX_ERROR;
     }
@@ -162,12 +229,12 @@ static ngx_int_t
 ngx_http_apf_answer(ngx_http_request_t *r, ngx_uint_t status,
     const apf_decision_t *decision)
 {
-    apf_str_t retry_after_s =
-        ngx_http_apf_decimal(r->pool, decision->retry_after_s);
+    const ngx_http_apf_answer_t *answer =
+        ngx_http_apf_find_answer(status, decision);
 
-    if (retry_after_s.data == NULL
+    if (answer == NULL
         || !ngx_http_apf_add_header(&r->headers_out.headers,
-            APF_STR("Retry-After"), retry_after_s))
+            APF_STR("Retry-After"), answer->retry_after))
     {
         return NGX_ERROR;
     }
@@ -179,30 +246,58 @@ ngx_http_apf_answer(ngx_http_request_t *r, ngx_uint_t status,
     r->err_status = 0;
 
     if (ngx_http_apf_is_grpc(r)) {
-        return ngx_http_apf_send_grpc(r, decision->retry_after_s);
+        return ngx_http_apf_send_grpc(r, answer);
     }
 
     if (status == NGX_HTTP_CLOSE || ngx_http_apf_has_error_page(r, status)) {
         return (ngx_int_t) status;
     }
 
-    return ngx_http_apf_send_status(r, status, decision->reason, retry_after_s);
+    return ngx_http_apf_send_status(r, answer);
 }
 
 
-APF_DETOUR ngx_int_t
+/* Joined, since nginx takes ten instructions for each byte of a format. */
+static APF_DETOUR void
+ngx_http_apf_log_refusal(const ngx_http_apf_ctx_t *ctx, ngx_uint_t log_level)
+{
+    const apf_str_t parts[] = {
+        APF_STR("apf rejected request"),
+        ctx->dry_run ? APF_STR(", dry run: ") : APF_STR(": "),
+        ngx_http_apf_logged_reasons[ctx->decision.reason],
+        APF_STR(", level \""),
+        ctx->schema->level->object.name,
+        APF_STR("\", schema \""),
+        ctx->schema->object.name,
+        APF_STR("\""),
+    };
+
+    u_char line[NGX_MAX_ERROR_STR];
+    size_t len = 0;
+
+#pragma GCC unroll 8
+    for (size_t i = 0; i < APF_COUNT(parts); i++) {
+        if (parts[i].len <= sizeof(line) - len) {
+            ngx_memcpy(line + len, parts[i].data, parts[i].len);
+            len += parts[i].len;
+        }
+    }
+
+    ngx_log_error(log_level, ctx->request->connection->log, 0, "%*s", len,
+        line);
+}
+
+
+APF_DETOUR APF_FAST_PATH ngx_int_t
 ngx_http_apf_refuse(ngx_http_apf_ctx_t *ctx)
 {
     ngx_http_request_t      *r = ctx->request;
     ngx_http_apf_loc_conf_t *alcf =
         ngx_http_get_module_loc_conf(r, ngx_http_apf_module);
 
-    ngx_log_error(alcf->log_level, r->connection->log, 0,
-        "apf rejected request%s: %s, level \"%*s\", schema \"%*s\"",
-        ctx->dry_run ? ", dry run" : "",
-        ngx_http_apf_logged_reasons[ctx->decision.reason],
-        NGX_HTTP_APF_STR_ARG(ctx->schema->level->object.name),
-        NGX_HTTP_APF_STR_ARG(ctx->schema->object.name));
+    if (r->connection->log->log_level >= alcf->log_level) {
+        ngx_http_apf_log_refusal(ctx, alcf->log_level);
+    }
 
     if (ctx->dry_run) {
         return NGX_DECLINED;
