@@ -1,21 +1,15 @@
 #include "classify/apf_identity.h"
 
-#include "policy/apf_text.h"
-
 
 size_t
 apf_groups_split(apf_str_t list, apf_str_t *items)
 {
     size_t count = 0;
 
-    while (list.len != 0) {
-        apf_str_t name = apf_str_trim(apf_str_cut(&list, ','));
-
-        if (name.len != 0 && items != NULL) {
+    for (apf_str_t name; apf_groups_take(&list, &name); count++) {
+        if (items != NULL) {
             items[count] = name;
         }
-
-        count += name.len != 0;
     }
 
     return count;

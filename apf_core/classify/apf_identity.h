@@ -6,6 +6,7 @@
 #define APF_IDENTITY_H
 
 #include "classify/apf_request.h"
+#include "policy/apf_text.h"
 
 
 #define APF_ANONYMOUS "system:anonymous"
@@ -22,9 +23,25 @@ apf_known_user(const apf_identity_t *identity)
 
 
 /*
- * Splits a comma-separated list, trimming blanks and dropping empty names.
- * Returns the count, and fills items unless that is NULL.
+ * Takes the next name off a comma-separated list, trimming blanks and skipping
+ * empty names. Returns false at the end.
  */
+static inline bool
+apf_groups_take(apf_str_t *list, apf_str_t *name)
+{
+    while (list->len != 0) {
+        *name = apf_str_trim(apf_str_cut(list, ','));
+
+        if (name->len != 0) {
+            return true;
+        }
+    }
+
+    return false;
+}
+
+
+/* Returns the count of such names, and fills items unless that is NULL. */
 size_t apf_groups_split(apf_str_t list, apf_str_t *items);
 
 /* The memory that apf_subject_parse() needs for this subject. */

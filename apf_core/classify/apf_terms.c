@@ -1,6 +1,7 @@
 #include "classify/apf_terms.h"
 
 #include "base/apf_hash.h"
+#include "base/apf_inline.h"
 
 
 #define APF_TERMS_FIRST_SLOTS 4
@@ -9,13 +10,20 @@
 #define APF_TERMS_FEW_SLOTS 16
 
 
+static APF_DETOUR uint64_t
+apf_terms_hash(apf_str_t text)
+{
+    return apf_hash(text, 0);
+}
+
+
 /* The slot that holds the term, or the empty one where it belongs. */
 static inline __attribute__((always_inline)) apf_term_t **
 apf_terms_slot(const apf_terms_t *terms, apf_str_t text, bool is_prefix)
 {
     bool few = terms->slot_mask < APF_TERMS_FEW_SLOTS;
 
-    for (uint64_t i = few ? text.len : apf_hash(text, 0);; i++) {
+    for (uint64_t i = few ? text.len : apf_terms_hash(text);; i++) {
         apf_term_t **slot = &terms->slots[i & terms->slot_mask];
 
         if (*slot == NULL

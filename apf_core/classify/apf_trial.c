@@ -152,7 +152,7 @@ apf_trial_tests(apf_trial_t *trial, const apf_clause_t *clause,
 
 /* What is cheap comes first, then what needs Kubernetes' reading, then "if=".
  */
-APF_DETOUR apf_verdict_t
+APF_DETOUR APF_FAST_PATH apf_verdict_t
 apf_trial_clause(apf_trial_t *trial, const apf_clause_t *clause,
     const apf_test_t *passed)
 {

@@ -3,6 +3,7 @@
  * the zone's secret so that nobody can choose whose queues to share.
  */
 
+#include "directives/ngx_http_apf_value.h"
 #include "request/ngx_http_apf_request.h"
 
 #include "base/apf_hash.h"
@@ -53,7 +54,7 @@ ngx_http_apf_find_flow(ngx_http_apf_ctx_t *ctx, apf_request_t *request)
     uint64_t            salt = schema->object.id;
 
     if (schema->flow == APF_FLOW_VALUE) {
-        key = request->evaluate(request, &schema->flow_value);
+        key = ngx_http_apf_value_get(ctx->request, schema->flow_value.compiled);
 
     } else if (ngx_http_apf_flow_is_network(ctx)) {
         key = ngx_http_apf_network(ctx->request->connection->sockaddr);

@@ -130,20 +130,27 @@ ngx_http_apf_may_have_certificate(const ngx_http_request_t *r)
 }
 
 
-static APF_DETOUR ngx_int_t
+static APF_DETOUR APF_FAST_PATH ngx_int_t
 ngx_http_apf_read_groups(ngx_http_request_t *r, ngx_http_apf_value_t *value,
     apf_strings_t *groups)
 {
-    apf_str_t list = ngx_http_apf_value_get(r, value);
+    apf_str_t   list = ngx_http_apf_value_get(r, value);
+    ngx_array_t names;
 
-    groups->count = apf_groups_split(list, NULL);
-    groups->items = ngx_palloc(r->pool, groups->count * sizeof(apf_str_t));
-
-    if (groups->items == NULL) {
+    if (ngx_array_init(&names, r->pool, 4, sizeof(apf_str_t)) != NGX_OK) {
         return NGX_ERROR;
     }
 
-    (void) apf_groups_split(list, groups->items);
+    for (apf_str_t name; apf_groups_take(&list, &name);) {
+        apf_str_t *item = ngx_array_push(&names);
+        if (item == NULL) {
+            return NGX_ERROR;
+        }
+
+        *item = name;
+    }
+
+    *groups = (apf_strings_t) { names.elts, names.nelts };
 
     return NGX_OK;
 }

@@ -47,15 +47,19 @@ ngx_http_apf_ctx_find(ngx_http_request_t *r)
     ngx_http_apf_ctx_t *ctx =
         ngx_http_get_module_ctx(r->main, ngx_http_apf_module);
 
+    if (ctx != NULL) {
+        return ctx;
+    }
+
     /* A redirect wipes the contexts of all modules. */
-    for (ngx_pool_cleanup_t *c = r->pool->cleanup; !ctx && c; c = c->next) {
+    for (ngx_pool_cleanup_t *c = r->pool->cleanup; c != NULL; c = c->next) {
         if (c->handler == ngx_http_apf_cleanup) {
-            ctx = c->data;
-            ngx_http_set_ctx(r->main, ctx, ngx_http_apf_module);
+            ngx_http_set_ctx(r->main, c->data, ngx_http_apf_module);
+            return c->data;
         }
     }
 
-    return ctx;
+    return NULL;
 }
 
 
