@@ -190,6 +190,32 @@ apf_lower_pattern(apf_lowering_t *lowering, apf_draft_t *draft,
 
 
 static void
+apf_lower_outline(apf_lowering_t *lowering, apf_test_t *test)
+{
+    apf_arena_t *arena = &lowering->clauses->arena;
+
+    for (size_t i = 0; i < test->regex_count; i++) {
+        apf_str_t prefix = apf_regex_prefix(test->regexes[i].regex);
+
+        if (prefix.len == 0) {
+            test->outline = (apf_terms_t) { 0 };
+            return;
+        }
+
+        apf_lowering_check(lowering,
+            apf_terms_add(&test->outline, arena, prefix, true));
+    }
+
+    for (size_t i = 0; i < test->terms.count; i++) {
+        const apf_term_t *term = test->terms.items[i];
+
+        apf_lowering_check(lowering,
+            apf_terms_add(&test->outline, arena, term->text, term->is_prefix));
+    }
+}
+
+
+static void
 apf_lower_match(apf_lowering_t *lowering, const apf_match_t *match)
 {
     apf_draft_t draft = { .needs = match->bare_only ? APF_FACT_BARE : 0 };
@@ -198,6 +224,12 @@ apf_lower_match(apf_lowering_t *lowering, const apf_match_t *match)
         for (size_t i = 0; i < match->fields[field].count; i++) {
             apf_lower_pattern(lowering, &draft, field,
                 &match->fields[field].items[i]);
+        }
+
+        apf_test_t *test = draft.choices[field].test;
+
+        if (test != NULL && test->regex_count != 0 && !lowering->failed) {
+            apf_lower_outline(lowering, test);
         }
     }
 

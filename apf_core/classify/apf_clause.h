@@ -41,6 +41,9 @@ typedef struct {
     apf_test_regex_t *regexes;
     size_t            regex_count;
     size_t            clause_count;
+
+    /* Its terms and its expressions' prefixes; empty unless each has one. */
+    apf_terms_t outline;
 } apf_test_t;
 
 
@@ -84,6 +87,14 @@ apf_clause_span_t apf_clauses_of(const apf_clauses_t *clauses,
 /* NULL if the clause takes any value of this field. */
 const apf_test_t *apf_clause_test(const apf_clause_t *clause,
     apf_field_t                                       field);
+
+
+/* Terms that every value that passes must match. Empty if there are none. */
+static inline const apf_terms_t *
+apf_test_outline(const apf_test_t *test)
+{
+    return test->regex_count != 0 ? &test->outline : &test->terms;
+}
 
 
 static inline bool

@@ -23,9 +23,10 @@ typedef struct {
 static bool
 apf_test_can_anchor(const apf_test_t *test)
 {
-    return test->regex_count == 0
-           && (test->terms.count <= APF_INDEX_FEW
-               || test->clause_count <= APF_INDEX_FEW);
+    size_t count = apf_test_outline(test)->count;
+
+    return count != 0
+           && (count <= APF_INDEX_FEW || test->clause_count <= APF_INDEX_FEW);
 }
 
 
@@ -48,12 +49,12 @@ static bool
 apf_census_add(apf_census_t *census, const apf_clause_t *clause)
 {
     for (size_t i = 0; i < clause->test_count; i++) {
-        const apf_test_t *test = clause->tests[i];
+        const apf_test_t  *test = clause->tests[i];
+        const apf_terms_t *terms = apf_test_outline(test);
 
-        for (size_t j = 0; apf_test_can_anchor(test) && j < test->terms.count;
-             j++) {
+        for (size_t j = 0; apf_test_can_anchor(test) && j < terms->count; j++) {
             size_t *count = apf_term_data(&census->fields[test->field],
-                &census->arena, test->terms.items[j], sizeof(size_t));
+                &census->arena, terms->items[j], sizeof(size_t));
 
             if (count == NULL) {
                 return false;
@@ -86,10 +87,11 @@ apf_term_is_common(apf_field_t field, const apf_term_t *term)
 static size_t
 apf_anchor_cost(const apf_census_t *census, const apf_test_t *test)
 {
-    size_t worst = 0;
+    const apf_terms_t *terms = apf_test_outline(test);
+    size_t             worst = 0;
 
-    for (size_t i = 0; i < test->terms.count; i++) {
-        const apf_term_t *term = test->terms.items[i];
+    for (size_t i = 0; i < terms->count; i++) {
+        const apf_term_t *term = terms->items[i];
         const apf_term_t *counted = apf_terms_find(&census->fields[test->field],
             term->text, term->is_prefix);
 
@@ -150,22 +152,27 @@ static bool
 apf_index_add(apf_index_t *index, apf_arena_t *arena,
     const apf_clause_t *clause, const apf_test_t *anchor)
 {
-    apf_candidate_t candidate = { clause, anchor };
+    apf_candidate_t candidate = { clause, NULL };
 
     if (anchor == NULL) {
         return apf_candidates_add(&index->unanchored, arena, candidate);
     }
 
     apf_field_index_t *field = &index->fields[anchor->field];
+    const apf_terms_t *terms = apf_test_outline(anchor);
+
+    if (anchor->regex_count == 0) {
+        candidate.passed = anchor;
+    }
 
     if (field->terms.count == 0) {
         field->first = clause;
         index->used_fields |= 1U << anchor->field;
     }
 
-    for (size_t i = 0; i < anchor->terms.count; i++) {
+    for (size_t i = 0; i < terms->count; i++) {
         apf_candidates_t *list = apf_term_data(&field->terms, arena,
-            anchor->terms.items[i], sizeof(apf_candidates_t));
+            terms->items[i], sizeof(apf_candidates_t));
 
         if (list == NULL || !apf_candidates_add(list, arena, candidate)) {
             return false;

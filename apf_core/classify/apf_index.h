@@ -4,6 +4,7 @@
  * Each clause is listed under the values of one of its tests, its anchor: the
  * one that it shares with the fewest other clauses. A request can match only
  * the clauses listed under its own values, and those that have no anchor.
+ * A regular expression is listed under its literal prefix.
  */
 
 #ifndef APF_INDEX_H

@@ -17,6 +17,8 @@
 
 struct apf_regex_s {
     pcre2_code         *code;
+    bool                plain_jit; /* needs none of pcre2_match()'s checks */
+    apf_str_t           prefix;
     apf_regex_engine_t *engine;
     apf_regex_t        *next;
 };
@@ -95,13 +97,99 @@ apf_regex_has_own_anchor(apf_str_t text)
 }
 
 
+/* The length of the character at the front if it stands for itself, or 0. */
+static size_t
+apf_regex_literal_len(apf_str_t text, uint32_t options)
+{
+    bool escaped = text.len >= 2 && text.data[0] == '\\';
+
+    if (text.len == 0 || (unsigned char) text.data[escaped] > '~') {
+        return 0;
+    }
+
+    char c = text.data[escaped];
+    bool letter = apf_lower(c) != apf_upper(c);
+
+    if (escaped) {
+        return letter || (c >= '0' && c <= '9') ? 0 : 2;
+    }
+
+    return !apf_str_holds(APF_STR("\\^$.[|()?*+{"), c)
+           && !(letter && options & PCRE2_CASELESS);
+}
+
+
+/*
+ * Whether no match can do without the pattern's first character, which this
+ * overwrites. A "|", or a quantifier behind a comment, could bypass it, and
+ * only PCRE2 can tell. Another branch may start with one stand-in, but not with
+ * both.
+ */
+static bool
+apf_regex_needs_first(char *pattern, size_t len)
+{
+    for (uint32_t stand_in = '0'; stand_in <= '1'; stand_in++) {
+        uint32_t first = 0;
+        int      error;
+        size_t   offset;
+
+        pattern[0] = (char) stand_in;
+
+        pcre2_code *code =
+            pcre2_compile((PCRE2_SPTR) pattern, len, 0, &error, &offset, NULL);
+
+        (void) pcre2_pattern_info(code, PCRE2_INFO_FIRSTCODEUNIT, &first);
+        pcre2_code_free(code);
+
+        if (first != stand_in) {
+            return false;
+        }
+    }
+
+    return true;
+}
+
+
+/* The buffer, of twice the text's length and a byte, receives the prefix. */
+static apf_str_t
+apf_regex_find_prefix(apf_str_t text, uint32_t options, char *buffer)
+{
+    size_t end = text.data[0] == '^';
+    size_t len = 0;
+    size_t step;
+
+    if (end == 0 && !(options & PCRE2_ANCHORED)) {
+        return APF_STR("");
+    }
+
+    while ((step = apf_regex_literal_len(apf_str_skip(text, end), options))
+           && (end + step == text.len
+               || !apf_str_holds(APF_STR("?*{"), text.data[end + step])))
+    {
+        end += step;
+        buffer[len++] = text.data[end - 1];
+    }
+
+    /* If the last of them is needed, all are. */
+    char *rest = buffer + text.len;
+
+    memcpy(rest + 1, text.data + end, text.len - end);
+
+    return len != 0 && apf_regex_needs_first(rest, 1 + text.len - end)
+               ? (apf_str_t) { len, buffer }
+               : APF_STR("");
+}
+
+
 const apf_regex_t *
 apf_regex_compile(apf_regex_engine_t *engine, const apf_pattern_t *pattern,
     const apf_schema_t *schema, apf_report_t *report)
 {
     apf_regex_t *regex = apf_arena_alloc(&engine->arena, 1, sizeof(*regex));
+    char        *buffer =
+        apf_arena_alloc(&engine->arena, 2 * pattern->text.len + 1, 1);
 
-    if (regex == NULL) {
+    if (regex == NULL || buffer == NULL) {
         apf_fail(report, schema->object.origin, "out of memory");
         return NULL;
     }
@@ -134,14 +222,26 @@ apf_regex_compile(apf_regex_engine_t *engine, const apf_pattern_t *pattern,
         return NULL;
     }
 
-    /* If this fails, PCRE2 interprets the pattern. */
-    (void) pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE);
+    /*
+     * If this fails, PCRE2 interprets the pattern. "(*UTF)", "(*NO_JIT)" and
+     * the like ask for what only pcre2_match() sees to.
+     */
+    regex->plain_jit = pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE) == 0
+                       && !apf_str_starts_with(pattern->text, APF_STR("(*"));
 
+    regex->prefix = apf_regex_find_prefix(pattern->text, options, buffer);
     regex->engine = engine;
     regex->next = engine->compiled;
     engine->compiled = regex;
 
     return regex;
+}
+
+
+apf_str_t
+apf_regex_prefix(const apf_regex_t *regex)
+{
+    return regex->prefix;
 }
 
 
@@ -166,9 +266,9 @@ apf_regex_match(const apf_regex_t *regex, apf_str_t value, size_t *budget)
         charge = weight * steps * APF_REGEX_STEPS_FACTOR;
 
         (void) pcre2_set_match_limit(engine->context, steps);
-        rc =
-            pcre2_match(regex->code, (PCRE2_SPTR) (value.len ? value.data : ""),
-                value.len, 0, 0, engine->data, engine->context);
+        rc = (regex->plain_jit ? pcre2_jit_match : pcre2_match)(regex->code,
+            (PCRE2_SPTR) (value.len ? value.data : ""), value.len, 0, 0,
+            engine->data, engine->context);
     }
 
     if (rc >= 0) {

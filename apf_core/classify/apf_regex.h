@@ -34,6 +34,9 @@ const apf_regex_t *apf_regex_compile(apf_regex_engine_t *engine,
     const apf_pattern_t *pattern, const apf_schema_t *schema,
     apf_report_t *report);
 
+/* What every value that it matches starts with. It may be empty. */
+apf_str_t apf_regex_prefix(const apf_regex_t *regex);
+
 apf_verdict_t apf_regex_match(const apf_regex_t *regex, apf_str_t value,
     size_t *budget);
 

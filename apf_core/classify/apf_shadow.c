@@ -228,11 +228,13 @@ apf_cover_search(apf_cover_t *cover, const apf_index_t *index)
     }
 
     for (size_t i = 0; i < later->test_count && found == NULL; i++) {
-        const apf_test_t *test = later->tests[i];
+        const apf_test_t  *test = later->tests[i];
+        const apf_terms_t *terms =
+            test->terms.count != 0 ? &test->terms : &test->outline;
 
-        if (test->terms.count != 0) {
+        if (terms->count != 0) {
             found = apf_cover_search_value(cover,
-                &index->fields[test->field].terms, test->terms.items[0]->text);
+                &index->fields[test->field].terms, terms->items[0]->text);
         }
     }
 

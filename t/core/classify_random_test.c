@@ -31,23 +31,25 @@ random_alternative(apf_field_t field)
 {
     switch (field) {
     case APF_FIELD_USER:
-        return PICK("ann", "bob", "a*", "*", "~b.b", "system:anonymous",
-            "system:*", "u1", "u2", "u3", "u4", "u5", "u6", "u7");
+        return PICK("ann", "bob", "a*", "*", "~b.b", "~an?n", "~u1|bob",
+            "~*A.*", "system:anonymous", "system:*", "u1", "u2", "u3", "u4",
+            "u5", "u6", "u7");
     case APF_FIELD_GROUP:
         return PICK("dev", "ops", "d*", "~*OP.", "system:authenticated",
-            "system:unauthenticated", "~system:a.*");
+            "system:unauthenticated", "~system:a.*", "~de(v|x)", "~x|ops");
     case APF_FIELD_HOST:
         return PICK("a.test", "b.test", "a*");
     case APF_FIELD_METHOD:
         return PICK("GET", "HEAD", "POST", "P*");
     case APF_FIELD_PATH:
-        return PICK("/", "/a", "/a*", "/a/*", "/a/b", "/api*", "~/a/.");
+        return PICK("/", "/a", "/a*", "/a/*", "/a/b", "/api*", "~/a/.", "~/ab?",
+            "~/a/*", "~/x|/a", "~/api(s|/v1).*", "~*/A/B", "~/ab{0}/");
     case APF_FIELD_VERB:
         return PICK("get", "list", "watch", "post", "create", "del*");
     case APF_FIELD_API_GROUP:
         return PICK("core", "apps", "*");
     case APF_FIELD_RESOURCE:
-        return PICK("pods", "pods/*", "pods/log", "jobs", "*");
+        return PICK("pods", "pods/*", "pods/log", "jobs", "*", "~pods.*");
     default:
         return PICK("shop", "lab", "s*", "*", "''");
     }

@@ -42,6 +42,7 @@ a_shadowed_schema_is_named_with_its_shadow(void **state)
     assert_pair("method=GET", "method=HEAD", SHADOWED);
     assert_pair("path=~/v[12]", "path=/v1,/v2", SHADOWED);
     assert_pair("path=~*/v.", "path=~/v.", SHADOWED);
+    assert_pair("path=~/a.,~/v.", "path=~/v.", SHADOWED);
     assert_pair("group=system:authenticated", "user=ann", SHADOWED);
     assert_pair("if=$x if=$y", "if=$y", SHADOWED);
     assert_pair("namespace=*", "namespace=shop", SHADOWED);

@@ -90,7 +90,8 @@ pattern_matches(apf_pattern_t pattern, const char *value)
     regex_t regex;
     int     flags = pattern.kind == APF_PATTERN_REGEX ? 0 : REG_ICASE;
 
-    assert_int_equal(regcomp(&regex, join("^", pattern.text.data, "$"), flags),
+    assert_int_equal(regcomp(&regex, join("^(", pattern.text.data, ")$"),
+                         REG_EXTENDED | flags),
         0);
 
     bool matches = regexec(&regex, value, 0, NULL, 0) == 0;
