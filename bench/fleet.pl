@@ -12,7 +12,8 @@ use APF::Redis;
 my $CLIENTS = 70;
 my $MOVES   = 6;
 
-my $fleet    = APF::Fleet->new(APF::Redis->new->start);
+my $redis    = APF::Redis->new->start;
+my $fleet    = APF::Fleet->new($redis);
 my @replicas = map { $fleet->add($CLIENTS) } 1 .. 3;
 
 # The mean number at the backend, sampled every 10 ms.
@@ -58,11 +59,18 @@ for my $move (1 .. $MOVES) {
     spread_load();
 }
 
+# A seat stands empty from an answer to the next request, with leases or not.
+$redis->stop;
+wait_for_gauge($_, fleet_lease_seats => 0) for @replicas;
+
+my $fixed = mean_busy(5);
+
 $fleet->finish;
 
 my ($peak, $failures) = ($fleet->take_peak, $fleet->failures);
 
-printf "even load: %.1f busy (at least 57)\n", $busy;
+printf "even load: %.1f busy (at least 57); %.1f with a fixed 20 each\n", $busy,
+    $fixed;
 printf "48 seats on one replica: %s s (within 2)\n", join q{ },
     map { sprintf '%.2f', $_ } @seconds;
 say "most at the backend: $peak (at most 60); failed requests: $failures";
