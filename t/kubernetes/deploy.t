@@ -25,12 +25,14 @@ for my $recipe (qw(f5-ingress f5-forty-services ingress-nginx)) {
 
     $cluster->admin(qw(create namespace), $namespace)
         if $cluster->admin(qw(get namespaces)) !~ /^$namespace /m;
-    $cluster->admin('create', @object, '--from-literal=keepalive=8');
-    apply("--filename=deploy/$recipe.yaml");
+    like apply('--dry-run=server', "--filename=deploy/$recipe.yaml"),
+        qr{^configmap/$name }, "$recipe is accepted";
 
+    $cluster->admin('create', @object, '--from-literal=keepalive=8');
+    $cluster->admin('patch',  @object, "--patch-file=deploy/$recipe.yaml");
     is_deeply decode_json($cluster->admin('get', @object, '-ojson'))->{data},
         { snippets($recipe), keepalive => 8 },
-        "$recipe adds its keys, and keeps the controller's others";
+        'and as a patch keeps the controller\'s other keys';
     $cluster->admin('delete', @object);
 }
 
