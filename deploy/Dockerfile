@@ -25,4 +25,4 @@ FROM ${BASE}
 COPY --from=build /out/ /usr/lib/
 RUN --mount=source=deploy/image/loads.conf,target=/tmp/loads.conf \
     nginx -t -e stderr -c /tmp/loads.conf
-COPY deploy/image/reload-on-change /usr/local/bin/
+COPY --chmod=755 deploy/image/reload-on-change /usr/local/bin/

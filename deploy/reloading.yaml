@@ -1,5 +1,4 @@
-# nginx on its own, which reloads when its ConfigMap changes. Each key that ends
-# in ".yaml" holds FlowSchema and PriorityLevelConfiguration objects.
+# nginx on its own, which reloads when its ConfigMap changes.
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -18,8 +17,8 @@ data:
     }
 
     http {
-        apf_zone orders seats=20 kubernetes=off {
-            apf_manifests /etc/nginx/apf/*.yaml queues=per_flow;
+        apf_zone orders seats=20 {
+            include /etc/nginx/apf/policy*.conf;
         }
 
         server {
@@ -32,27 +31,12 @@ data:
         }
     }
 
-  policy.yaml: |
-    apiVersion: flowcontrol.apiserver.k8s.io/v1
-    kind: PriorityLevelConfiguration
-    metadata: {name: batch}
-    spec:
-      type: Limited
-      limited:
-        nominalConcurrencyShares: 1
-        borrowingLimitPercent: 0
-        limitResponse: {type: Queue, queuing: {}}
-    ---
-    apiVersion: flowcontrol.apiserver.k8s.io/v1
-    kind: FlowSchema
-    metadata: {name: exports}
-    spec:
-      priorityLevelConfiguration: {name: batch}
-      rules:
-        - subjects:
-            - {kind: Group, group: {name: "*"}}
-          nonResourceRules:
-            - {verbs: ["*"], nonResourceURLs: [/orders/exports/*]}
+  policy.conf: |
+    apf_priority_level interactive shares=80 lendable=50%;
+    apf_priority_level batch       shares=15 borrowing_limit=0%;
+
+    apf_flowschema exports level=batch path=/orders/exports/*;
+    apf_flowschema others  level=interactive;
 ---
 apiVersion: apps/v1
 kind: Deployment

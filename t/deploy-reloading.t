@@ -13,7 +13,7 @@ use APF::Recipe qw(objects);
 my $SCRIPT = 'deploy/image/reload-on-change';
 my $EXPORT = '/orders/exports/1';
 my $NOTICE = qr/reload-on-change: .* has changed/;
-my $POLICY = (objects('reloading'))[0]{data}{'policy.yaml'};
+my $POLICY = (objects('reloading'))[0]{data}{'policy.conf'};
 
 local $ENV{RELOAD_POLL_SECONDS} = 0.02;
 
@@ -59,7 +59,7 @@ sub start_pod (@shell) {
         $deployment->{spec}{template}{spec}{containers}[0]{command}->@*;
     my $nginx = Watched->new(config => $config->{data}{'nginx.conf'});
 
-    project($volume, { 'policy.yaml' => $POLICY });
+    project($volume, { 'policy.conf' => $POLICY });
     $nginx->{prefix} = [ @shell, "deploy/image/$program", $directory ];
 
     return ($nginx->start, $volume);
@@ -90,7 +90,7 @@ sub level ($nginx) {
 }
 
 sub policy ($old, $new) {
-    return { 'policy.yaml' => $POLICY =~ s/\Q$old\E/$new/gr };
+    return { 'policy.conf' => $POLICY =~ s/\Q$old\E/$new/gr };
 }
 
 # Debian's shell and tools, then Alpine's.
@@ -98,20 +98,20 @@ for my $shell (['sh'], [qw(busybox sh)]) {
     subtest "under @$shell" => sub {
         my ($nginx, $volume) = start_pod(@$shell);
 
-        $nginx->allow(qr/\[emerg\].*[.]yaml/);
+        $nginx->allow(qr/\[emerg\].*policy[.]conf/);
+        unlike $nginx->error_log, qr/\[warn\]/, 'it starts with no warning';
         $nginx->running($EXPORT) for 1 .. 3;
 
         my $waiter = $nginx->queued($EXPORT);
 
         reloads($nginx,
-            sub { project($volume, policy('Shares: 1', 'Shares: 5')) });
+            sub { project($volume, policy('shares=15', 'shares=85')) });
         ok $nginx->backend->wait_for_held(4), 'more shares start a waiter';
         $nginx->drain;
         is $waiter->status, 200, 'which is served';
 
-        project($volume, policy('Percent: 0', 'Percent: -1'));
-        ok $nginx->wait_for_log(
-            qr/\[emerg\].*borrowingLimitPercent.*policy[.]yaml:\d+/),
+        project($volume, policy('limit=0%', 'limit=lots'));
+        ok $nginx->wait_for_log(qr/\[emerg\].*lots.*policy[.]conf:2/),
             'a bad policy is logged with its line';
         is level($nginx), 'batch', 'and the old one runs on';
 
@@ -126,7 +126,7 @@ for my $shell (['sh'], [qw(busybox sh)]) {
             sub {
                 project(
                     $volume,
-                    { 'renamed.yaml' => $POLICY },
+                    { 'policy-2.conf' => $POLICY },
                     sub { $nginx->wait_for_log(qr/\[emerg\]/, 2) }
                 );
             }

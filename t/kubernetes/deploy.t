@@ -45,10 +45,6 @@ like apply('--filename=deploy/reloading.yaml'),
 
 my $file = tempdir(CLEANUP => 1) . '/objects.yaml';
 
-write_file($file, (objects('reloading'))[0]{data}{'policy.yaml'});
-like apply("--filename=$file"), qr{/batch .*/exports }s,
-    'and so is the policy in it';
-
 write_file($file, read_file('deploy/reloading.yaml') =~ s/readOnly/readonly/r);
 like eval { apply("--filename=$file") } // $@, qr/readonly: field not declared/,
     'a misspelt field would not be';
