@@ -95,7 +95,7 @@ apf_terms_note_prefix(apf_terms_t *terms, apf_arena_t *arena, apf_str_t text)
         terms->prefix_length_count++;
     }
 
-    lengths[i].samples |= apf_prefix_bit(text.data, last);
+    lengths[i].samples |= apf_terms_bit(apf_prefix_sample(text.data, last));
 
     return true;
 }

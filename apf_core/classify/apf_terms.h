@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     size_t   last;    /* the offset of their last byte */
-    uint64_t samples; /* by apf_prefix_bit() */
+    uint64_t samples; /* a bit by apf_prefix_sample() */
 } apf_prefix_length_t;
 
 
@@ -61,11 +61,18 @@ apf_terms_bit(size_t number)
 }
 
 
-/* Prefixes tend to start and end alike, so the middle byte counts too. */
-static inline uint64_t
-apf_prefix_bit(const char *data, size_t last)
+static inline bool
+apf_terms_has_bit(uint64_t bits, size_t number)
 {
-    return apf_terms_bit((unsigned char) (data[last] + data[last / 2]));
+    return bits >> (number % 64) & 1;
+}
+
+
+/* Prefixes tend to start and end alike, so the middle byte counts too. */
+static inline size_t
+apf_prefix_sample(const char *data, size_t last)
+{
+    return (unsigned char) (data[last] + data[last / 2]);
 }
 
 
@@ -73,7 +80,7 @@ apf_prefix_bit(const char *data, size_t last)
 static inline apf_term_t *
 apf_terms_exact(const apf_terms_t *terms, apf_str_t value)
 {
-    return terms->exact_lengths & apf_terms_bit(value.len)
+    return apf_terms_has_bit(terms->exact_lengths, value.len)
                ? apf_terms_find(terms, value, false)
                : NULL;
 }
@@ -90,7 +97,9 @@ apf_terms_next_prefix(const apf_terms_t *terms, apf_str_t value, size_t *cursor)
             break;
         }
 
-        if (length.samples & apf_prefix_bit(value.data, length.last)) {
+        if (apf_terms_has_bit(length.samples,
+                apf_prefix_sample(value.data, length.last)))
+        {
             apf_str_t   head = { length.last + 1, value.data };
             apf_term_t *term = apf_terms_find(terms, head, true);
 

@@ -15,7 +15,13 @@ static ngx_http_output_header_filter_pt ngx_http_next_header_filter;
 ngx_table_elt_t *
 ngx_http_apf_add_header(ngx_list_t *headers, apf_str_t name, apf_str_t value)
 {
-    ngx_table_elt_t *header = ngx_list_push(headers);
+    ngx_list_part_t *last = headers->last;
+
+    /* There is nearly always room, and the call costs more than the header. */
+    ngx_table_elt_t *header =
+        last->nelts < headers->nalloc
+            ? (ngx_table_elt_t *) last->elts + last->nelts++
+            : ngx_list_push(headers);
 
     if (header != NULL) {
         *header = (ngx_table_elt_t) {
