@@ -3,7 +3,6 @@
  * the zone's secret so that nobody can choose whose queues to share.
  */
 
-#include "directives/ngx_http_apf_value.h"
 #include "request/ngx_http_apf_request.h"
 
 #include "base/apf_hash.h"
@@ -54,7 +53,7 @@ ngx_http_apf_find_flow(ngx_http_apf_ctx_t *ctx, apf_request_t *request)
     uint64_t            salt = schema->object.id;
 
     if (schema->flow == APF_FLOW_VALUE) {
-        key = ngx_http_apf_value_get(ctx->request, schema->flow_value.compiled);
+        key = request->evaluate(request, &schema->flow_value);
 
     } else if (ngx_http_apf_flow_is_network(ctx)) {
         key = ngx_http_apf_network(ctx->request->connection->sockaddr);
