@@ -1,11 +1,13 @@
 # make           builds build/ngx_http_apf_module.so for the installed nginx
+# make install   copies it into that nginx's directory of modules
+# make deb       builds a Debian package, in build/
 # make demo      shows one overload without and with the module
 # make test      runs the tests; TESTS="t/a.t build/t/b_test" picks some
 # make soak      runs the long forms of the simulator and of the reload tests
 # make lint      runs the linters; FILES="..." picks some
 # make format    lays out C and Perl; FILES="..." picks some
 #
-# All but the first install the Debian packages that they lack.
+# All but the first two install the Debian packages that they lack.
 #
 # NGINX_SRC=DIR  builds for that nginx: a release or a git checkout
 # SANITIZE=1     builds with ASan and UBSan, into build/sanitize

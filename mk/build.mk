@@ -34,8 +34,12 @@ ifdef SANITIZE
 CODEGEN = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all \
     -fno-omit-frame-pointer
 else
-# Fat objects let the tests link without optimising the core again.
-CODEGEN = $(APF_OPTIMIZE) -ffat-lto-objects -fstack-protector-strong \
+# Fat objects let the tests link without optimising the core again. clang has
+# none, and links its own kind unasked.
+FAT_OBJECTS := $(shell $(CC) --version 2>&1 | grep -q clang \
+    || echo -ffat-lto-objects)
+
+CODEGEN = $(APF_OPTIMIZE) $(FAT_OBJECTS) -fstack-protector-strong \
     -D_FORTIFY_SOURCE=2
 endif
 
@@ -59,6 +63,7 @@ $(BUILD)/sources.txt: always
 $(BUILD)/nginx.txt: always
 	@$(call remember,$(abspath $(NGINX_SRC)) $(NGINX_OPTIONS) \
 	    $(APF_HIREDIS) $(wildcard /usr/include/hiredis /usr/local/include/hiredis) \
+	    $(CC) $(CPPFLAGS) $(LDFLAGS) \
 	    $(shell grep -s 'define nginx_version' $(NGINX_SRC)/src/core/nginx.h))
 
 $(NGINX_TABLE): $(BUILD)/nginx.txt config tools/configure-nginx
@@ -69,6 +74,9 @@ $(BUILD)/obj/apf_core/%.o: FLAGS = $(CORE_FLAGS)
 $(BUILD)/obj/ngx_http_apf_module/%.o: FLAGS = $(MODULE_FLAGS)
 
 $(call objects,$(MODULE_SOURCES)): $(NGINX_TABLE)
+
+# configure names a missing library more clearly than the compiler does.
+$(call objects,$(CORE_SOURCES)): | $(NGINX_TABLE)
 
 $(BUILD)/obj/%.o: %.c $(BUILD)/compile.txt
 	@echo "cc $<"
