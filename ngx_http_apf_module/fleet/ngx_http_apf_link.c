@@ -17,8 +17,9 @@
 #define NGX_HTTP_APF_LAST_WAITS   8
 #define NGX_HTTP_APF_LAST_WAIT_MS 50
 
-#define NGX_HTTP_APF_MAX_WORDS  6
-#define NGX_HTTP_APF_SHA1_BYTES 20
+#define NGX_HTTP_APF_GRANT_FIELDS 3
+#define NGX_HTTP_APF_MAX_WORDS    6
+#define NGX_HTTP_APF_SHA1_BYTES   20
 
 #define NGX_HTTP_APF_NOT_REDIS "the answer is not that of Redis or Valkey"
 
@@ -38,7 +39,46 @@ __asm__(".pushsection .rodata\n"
 extern const char apf_renew_script[] __attribute__((visibility("hidden")));
 
 
+#if (HIREDIS_MAJOR == 0)
+typedef int ngx_http_apf_elements_t;
+#else
+typedef size_t ngx_http_apf_elements_t;
+#endif
+
+
 static void ngx_http_apf_link_begin(ngx_http_apf_link_t *link);
+
+
+/* hiredis would make, and then walk, as long an array as a header announces. */
+static void *
+ngx_http_apf_reader_array(const redisReadTask *task,
+    ngx_http_apf_elements_t                    elements)
+{
+    const redisReplyObjectFunctions *usual = task->privdata;
+
+    return elements == NGX_HTTP_APF_GRANT_FIELDS
+               ? usual->createArray(task, elements)
+               : NULL;
+}
+
+
+static redisReader *
+ngx_http_apf_reader_create(void)
+{
+    static redisReplyObjectFunctions functions;
+
+    redisReader *reader = redisReaderCreate();
+
+    if (reader != NULL) {
+        functions = *reader->fn;
+        functions.createArray = ngx_http_apf_reader_array;
+
+        reader->privdata = reader->fn;
+        reader->fn = &functions;
+    }
+
+    return reader;
+}
 
 
 static void
@@ -253,7 +293,8 @@ ngx_http_apf_link_refused(ngx_http_apf_link_t *link, apf_str_t error)
         cause[end++] = isprint((u_char) error.data[i]) ? error.data[i] : '?';
     }
 
-    bool is_denied = link->logging_in
+    bool is_denied = apf_str_starts_with(error, APF_STR("WRONGPASS"))
+                     || apf_str_starts_with(error, APF_STR("ERR AUTH"))
                      || apf_str_starts_with(error, APF_STR("NOAUTH"))
                      || apf_str_starts_with(error, APF_STR("NOPERM"));
 
@@ -265,11 +306,10 @@ ngx_http_apf_link_refused(ngx_http_apf_link_t *link, apf_str_t error)
 static bool
 ngx_http_apf_read_grant(const redisReply *reply, apf_grant_t *grant)
 {
-    uint32_t *fields[] = { &grant->granted, &grant->fleet_size,
-        &grant->budget };
+    uint32_t *fields[NGX_HTTP_APF_GRANT_FIELDS] = { &grant->granted,
+        &grant->fleet_size, &grant->budget };
 
-    if (reply->type != REDIS_REPLY_ARRAY
-        || reply->elements != APF_COUNT(fields)) {
+    if (reply->type != REDIS_REPLY_ARRAY) {
         return false;
     }
 
@@ -294,6 +334,9 @@ ngx_http_apf_link_answered(ngx_http_apf_link_t *link, const redisReply *reply)
 {
     apf_grant_t grant;
 
+    /* Anything more would pass for the answer to the next command. */
+    bool is_all = link->reader->pos == link->reader->len;
+
     if (reply->type == REDIS_REPLY_ERROR) {
         apf_str_t error = { reply->len, reply->str };
 
@@ -301,11 +344,11 @@ ngx_http_apf_link_answered(ngx_http_apf_link_t *link, const redisReply *reply)
             ngx_http_apf_link_refused(link, error);
         }
 
-    } else if (link->logging_in) {
+    } else if (is_all && link->logging_in) {
         link->logging_in = false;
         ngx_http_apf_link_run_script(link);
 
-    } else if (ngx_http_apf_read_grant(reply, &grant)) {
+    } else if (is_all && ngx_http_apf_read_grant(reply, &grant)) {
         link->script_is_known = true;
         ngx_http_apf_link_rest(link);
 
@@ -396,7 +439,7 @@ ngx_http_apf_link_connect(ngx_http_apf_link_t *link)
 
     if (rc == NGX_OK || rc == NGX_AGAIN) {
         link->connection = peer.connection;
-        link->reader = redisReaderCreate();
+        link->reader = ngx_http_apf_reader_create();
     }
 
     if (link->reader == NULL) {
