@@ -63,15 +63,24 @@ apf_lease_renew(apf_lease_t *lease, uint32_t seats_in_use, uint32_t wanted,
 
     /* Or a reload that raises the seats again would revive the surplus. */
     lease->granted = capacity;
+    lease->held = capacity > seats_in_use ? capacity : seats_in_use;
 
-    apf_renewal_t renewal = apf_lease_write(lease,
-        capacity > seats_in_use ? capacity : seats_in_use, wanted, false);
+    apf_renewal_t renewal = apf_lease_write(lease, lease->held, wanted, false);
 
     /* Should this process die here, no earlier answer gets this time. */
     atomic_signal_fence(memory_order_seq_cst);
     lease->sent_ns = now_ns;
 
     return renewal;
+}
+
+
+bool
+apf_lease_has_seats_to_return(const apf_lease_t *lease, uint32_t seats_in_use,
+    uint64_t now_ns)
+{
+    return seats_in_use < lease->held
+           && apf_lease_capacity(lease, now_ns) < lease->held;
 }
 
 

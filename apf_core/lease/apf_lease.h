@@ -43,8 +43,10 @@ typedef struct {
     uint32_t seats;
     uint32_t replicas;
 
-    uint64_t sequence; /* of the latest renewal */
+    /* The latest renewal. */
+    uint64_t sequence;
     uint64_t sent_ns;
+    uint32_t held;
 
     /* The latest answer. */
     uint64_t expires_ns;
@@ -90,6 +92,13 @@ uint32_t apf_lease_capacity(const apf_lease_t *lease, uint64_t now_ns);
 
 apf_renewal_t apf_lease_renew(apf_lease_t *lease, uint32_t seats_in_use,
     uint32_t wanted, uint64_t now_ns);
+
+/*
+ * Whether it holds fewer seats than it last said. No replica can use those
+ * until the server knows, so after an answer this calls for a renewal at once.
+ */
+bool apf_lease_has_seats_to_return(const apf_lease_t *lease,
+    uint32_t seats_in_use, uint64_t now_ns);
 
 /* Gives all seats back. None may be in use. */
 apf_renewal_t apf_lease_give_up(apf_lease_t *lease);

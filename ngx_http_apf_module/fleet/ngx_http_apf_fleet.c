@@ -8,6 +8,8 @@
 
 #include "fleet/ngx_http_apf_fleet.h"
 
+#include "base/apf_hash.h"
+
 #include <sys/random.h>
 
 
@@ -31,7 +33,7 @@ ngx_http_apf_fleet_configure_locked(ngx_http_apf_zone_t *zone, uint64_t now_ns)
 
     membership->name_hash = fleet ? fleet->name_hash : 0;
     membership->talker = 0;
-    membership->logged_faults = 0;
+    membership->logged_count = 0;
 
     apf_lease_configure(lease, zone->policy.seats, fleet ? fleet->replicas : 0);
 
@@ -120,15 +122,26 @@ ngx_http_apf_fleet_granted(ngx_http_apf_link_t *link, apf_grant_t grant)
     ngx_http_apf_zone_t       *zone = link->data;
     ngx_http_apf_membership_t *membership = &zone->shared->membership;
     bool                       is_news = false;
+    bool                       renews = false;
+    apf_renewal_t              renewal;
 
     uint64_t now_ns = ngx_http_apf_lock(zone);
 
     if (apf_lease_accept(&membership->lease, link->renewal.sequence, grant)) {
         is_news = membership->lease.link != APF_LINK_UP;
         membership->lease.link = APF_LINK_UP;
-        membership->logged_faults = 0;
+        membership->logged_count = 0;
 
         ngx_http_apf_fleet_apply_locked(zone, now_ns);
+
+        renews = membership->talker == ngx_http_apf_self
+                 && apf_lease_has_seats_to_return(&membership->lease,
+                     zone->scheduler->seats_in_use, now_ns);
+    }
+
+    if (renews) {
+        renewal = apf_lease_renew(&membership->lease,
+            zone->scheduler->seats_in_use, membership->demand.wanted, now_ns);
     }
 
     ngx_http_apf_unlock(zone, now_ns);
@@ -138,6 +151,33 @@ ngx_http_apf_fleet_granted(ngx_http_apf_link_t *link, apf_grant_t grant)
             "apf zone \"%V\" has a lease from %V", &zone->name,
             &link->server.url.url);
     }
+
+    if (renews) {
+        ngx_http_apf_link_send(link, &renewal);
+    }
+}
+
+
+/* Returns whether the cause is one to log. */
+static bool
+ngx_http_apf_fleet_note_locked(ngx_http_apf_membership_t *membership,
+    const char                                           *cause)
+{
+    uint64_t hash = apf_hash(apf_str(cause), 0);
+
+    for (uint32_t i = 0; i < membership->logged_count; i++) {
+        if (membership->logged_causes[i] == hash) {
+            return false;
+        }
+    }
+
+    if (membership->logged_count == NGX_HTTP_APF_MAX_CAUSES) {
+        return false;
+    }
+
+    membership->logged_causes[membership->logged_count++] = hash;
+
+    return true;
 }
 
 
@@ -153,8 +193,7 @@ ngx_http_apf_fleet_failed(ngx_http_apf_link_t *link, apf_link_state_t state,
     uint32_t own_seats = apf_lease_capacity(&membership->lease, UINT64_MAX);
 
     if (membership->talker == ngx_http_apf_self) {
-        is_news = !(membership->logged_faults & 1U << state);
-        membership->logged_faults |= 1U << state;
+        is_news = ngx_http_apf_fleet_note_locked(membership, cause);
         membership->lease.link = state;
     }
 

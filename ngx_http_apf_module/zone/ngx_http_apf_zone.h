@@ -20,6 +20,7 @@
 
 
 #define NGX_HTTP_APF_SECRET_BYTES 192
+#define NGX_HTTP_APF_MAX_CAUSES   8
 
 
 /* What workers share of a zone's place in a fleet; see fleet/. */
@@ -31,7 +32,10 @@ typedef struct {
     ngx_http_apf_worker_t talker;
     uint64_t              talker_generation;
     uint64_t              talked_ns;
-    uint32_t              logged_faults; /* a bit for each apf_link_state_t */
+
+    /* Hashes of the causes that were logged since the link was last up. */
+    uint64_t logged_causes[NGX_HTTP_APF_MAX_CAUSES];
+    uint32_t logged_count;
 } ngx_http_apf_membership_t;
 
 

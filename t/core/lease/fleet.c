@@ -153,17 +153,8 @@ arrival_ms(fleet_t *fleet, bool is_late)
 
 
 static void
-tick(fleet_t *fleet, replica_t *replica)
+renew(fleet_t *fleet, replica_t *replica)
 {
-    replica->tick_ms += APF_RENEW_MS;
-
-    if (replica->awaited != 0
-        && now_ns(fleet) - replica->lease.sent_ns
-               < APF_ANSWER_MS * APF_NS_PER_MS)
-    {
-        return;
-    }
-
     bool is_unlucky = fleet_random(fleet, 100) < fleet->loss_percent
                       && (fleet->losses_repeat || !replica->was_unlucky);
     bool on_the_way_back = fleet_random(fleet, 2);
@@ -180,6 +171,20 @@ tick(fleet_t *fleet, replica_t *replica)
 
     replica->was_unlucky = is_unlucky;
     replica->awaited = replica->lease.sequence;
+}
+
+
+static void
+tick(fleet_t *fleet, replica_t *replica)
+{
+    replica->tick_ms += APF_RENEW_MS;
+
+    if (replica->awaited == 0
+        || now_ns(fleet) - replica->lease.sent_ns
+               >= APF_ANSWER_MS * APF_NS_PER_MS)
+    {
+        renew(fleet, replica);
+    }
 }
 
 
@@ -206,6 +211,13 @@ deliver(fleet_t *fleet, message_t *message)
     {
         replica->awaited = 0;
         replica->is_founder = false;
+
+        if (replica->alive
+            && apf_lease_has_seats_to_return(&replica->lease, replica->in_use,
+                now_ns(fleet)))
+        {
+            renew(fleet, replica);
+        }
     }
 
     return false;

@@ -73,6 +73,59 @@ seats_pass_only_once_freed(void **state)
 }
 
 
+/* For how long the fleet's seats were in no replica's hands, on average. */
+static uint32_t
+idle_ms(fleet_t *fleet, uint32_t ms)
+{
+    uint32_t idle_seat_ms = 0;
+
+    for (uint32_t i = 0; i < ms / 5; i++) {
+        fleet_run(fleet, 5);
+        idle_seat_ms += 5 * (fleet->seats - fleet_total(fleet));
+    }
+
+    return idle_seat_ms / fleet->seats;
+}
+
+
+static void
+even_load_leaves_no_seat_idle(void **state)
+{
+    fleet_t *fleet = trio(FLOOD, FLOOD, FLOOD);
+
+    fleet->delay_ms = 100;
+    fleet->loss_percent = 10;
+
+    for (int step = 0; step < 600; step++) {
+        for (int i = 0; i < 3; i++) {
+            fleet->members[i].load = 21 + fleet_random(fleet, 100);
+        }
+
+        assert_int_equal(idle_ms(fleet, 5), 0);
+        fleet_run(fleet, 50);
+    }
+}
+
+
+static void
+free_seats_move_within_one_renewal(void **state)
+{
+    fleet_t *fleet = trio(FLOOD, 0, 0);
+    uint32_t total_ms = 0;
+
+    for (int move = 0; move < 30; move++) {
+        fleet->members[move % 3].load = 0;
+        fleet->members[move % 3].in_use = 0;
+        fleet->members[(move + 1) % 3].load = FLOOD;
+
+        total_ms += idle_ms(fleet, 2000);
+        assert_seats(fleet, (move + 1) % 3, 58);
+    }
+
+    assert_in_range(total_ms / 30, 1, APF_RENEW_MS);
+}
+
+
 static void
 seats_are_kept_for_replicas_that_start_late(void **state)
 {
@@ -317,6 +370,8 @@ main(void)
         cmocka_unit_test(leases_follow_demand),
         cmocka_unit_test(spare_seats_are_spread),
         cmocka_unit_test(seats_pass_only_once_freed),
+        cmocka_unit_test(even_load_leaves_no_seat_idle),
+        cmocka_unit_test(free_seats_move_within_one_renewal),
         cmocka_unit_test(seats_are_kept_for_replicas_that_start_late),
         cmocka_unit_test(empty_server_waits_for_leases_that_it_forgot),
         cmocka_unit_test(seats_of_a_stopped_replica_return),
