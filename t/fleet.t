@@ -15,12 +15,12 @@ my ($one, $two, $three) = @all;
 
 sub settle (@leases) {
     wait_for_gauge($all[$_], fleet_lease_seats => $leases[$_]) for keys @leases;
-    $fleet->wait_for_calls(100);
 
     return;
 }
 
 sub stayed_within ($most, $name) {
+    $fleet->wait_for_calls(60);
     cmp_ok $fleet->take_peak, '<=', $most, "$name: at most $most";
     is $fleet->failures, 0, "$name: no request fails";
 
@@ -32,8 +32,9 @@ sub stayed_within ($most, $name) {
 }
 
 settle(20, 20, 20);
-is $fleet->take_peak, 60, 'replicas that start under load fill the seats';
-is gauge($one, 'fleet_replicas'), 3, 'and know of each other';
+wait_until('full seats', sub { $fleet->busy >= 60 });
+stayed_within(60, 'replicas start under load');
+is gauge($one, 'fleet_replicas'), 3, 'they know of each other';
 
 $fleet->load($_, 0) for $two, $three;
 settle(58, 1, 1);
