@@ -1,7 +1,7 @@
 #include "classify/apf_clause.h"
 
+#include "base/apf_text.h"
 #include "policy/apf_match.h"
-#include "policy/apf_text.h"
 
 
 /*

@@ -1,8 +1,8 @@
 #include "classify/apf_explain.h"
 
+#include "base/apf_text.h"
 #include "classify/apf_trial.h"
 #include "policy/apf_match.h"
-#include "policy/apf_text.h"
 
 #include <stdio.h>
 

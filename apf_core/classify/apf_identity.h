@@ -5,8 +5,8 @@
 #ifndef APF_IDENTITY_H
 #define APF_IDENTITY_H
 
+#include "base/apf_text.h"
 #include "classify/apf_request.h"
-#include "policy/apf_text.h"
 
 
 #define APF_ANONYMOUS "system:anonymous"

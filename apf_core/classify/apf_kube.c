@@ -7,9 +7,9 @@
 
 #include "classify/apf_request.h"
 
+#include "base/apf_text.h"
 #include "classify/apf_query.h"
 #include "classify/apf_selector.h"
-#include "policy/apf_text.h"
 
 
 typedef struct {

@@ -4,7 +4,7 @@
 
 #include "classify/apf_query.h"
 
-#include "policy/apf_text.h"
+#include "base/apf_text.h"
 
 
 /* Takes one decoded byte off the front, or returns -1 for a bad escape. */

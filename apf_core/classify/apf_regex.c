@@ -1,6 +1,6 @@
 #include "classify/apf_regex.h"
 
-#include "policy/apf_text.h"
+#include "base/apf_text.h"
 
 #include <stdlib.h>
 

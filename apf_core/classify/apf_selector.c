@@ -1,7 +1,7 @@
 #include "classify/apf_selector.h"
 
+#include "base/apf_text.h"
 #include "classify/apf_query.h"
-#include "policy/apf_text.h"
 
 
 #define APF_MAX_LABEL_BYTES     63

@@ -4,7 +4,7 @@
 
 #include "classify/apf_request.h"
 
-#include "policy/apf_text.h"
+#include "base/apf_text.h"
 
 
 /*

@@ -4,8 +4,8 @@
 
 #include "export/apf_objects.h"
 
+#include "base/apf_text.h"
 #include "policy/apf_match.h"
-#include "policy/apf_text.h"
 
 
 apf_str_t

@@ -1,7 +1,7 @@
 #include "export/apf_export.h"
 
+#include "base/apf_text.h"
 #include "policy/apf_match.h"
-#include "policy/apf_text.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -5,8 +5,8 @@
 
 #include "export/apf_export.h"
 
+#include "base/apf_text.h"
 #include "policy/apf_match.h"
-#include "policy/apf_text.h"
 
 
 #define APF_MAX_NAMESPACE_BYTES 63

@@ -5,8 +5,8 @@
 #ifndef APF_OBJECTS_H
 #define APF_OBJECTS_H
 
+#include "base/apf_json.h"
 #include "export/apf_export.h"
-#include "export/apf_json.h"
 
 
 #define APF_GROUP         "flowcontrol.apiserver.k8s.io"

@@ -5,8 +5,8 @@
 
 #include "observe/apf_dump.h"
 
+#include "base/apf_text.h"
 #include "classify/apf_identity.h"
-#include "policy/apf_text.h"
 
 #include <inttypes.h>
 #include <time.h>

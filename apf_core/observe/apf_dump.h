@@ -5,8 +5,8 @@
 #ifndef APF_DUMP_H
 #define APF_DUMP_H
 
+#include "base/apf_writer.h"
 #include "observe/apf_snapshot.h"
-#include "observe/apf_writer.h"
 
 
 typedef enum {

@@ -5,8 +5,8 @@
 #ifndef APF_METRICS_H
 #define APF_METRICS_H
 
+#include "base/apf_writer.h"
 #include "observe/apf_snapshot.h"
-#include "observe/apf_writer.h"
 
 
 /* All zones go together, since each metric's samples must stand in one group.

@@ -1,6 +1,6 @@
 #include "policy/apf_match.h"
 
-#include "policy/apf_text.h"
+#include "base/apf_text.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 #include "size/apf_work.h"
 
 #include "base/apf_hash.h"
+#include "base/apf_text.h"
 #include "classify/apf_query.h"
-#include "policy/apf_text.h"
 #include "schedule/apf_records.h"
 
 

@@ -10,8 +10,8 @@
 
 #include "zone/ngx_http_apf_zone.h"
 
+#include "base/apf_writer.h"
 #include "observe/apf_snapshot.h"
-#include "observe/apf_writer.h"
 
 
 #define NGX_HTTP_APF_TEXT "text/plain; charset=utf-8"

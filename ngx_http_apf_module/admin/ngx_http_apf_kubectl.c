@@ -4,8 +4,8 @@
 
 #include "admin/ngx_http_apf_admin.h"
 
+#include "base/apf_text.h"
 #include "export/apf_objects.h"
-#include "policy/apf_text.h"
 
 
 #define NGX_HTTP_APF_VERSION                                                   \

@@ -5,7 +5,7 @@
 #include "admin/ngx_http_apf_admin.h"
 #include "directives/ngx_http_apf_directives.h"
 
-#include "policy/apf_text.h"
+#include "base/apf_text.h"
 
 
 static char *

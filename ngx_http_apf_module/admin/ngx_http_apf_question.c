@@ -4,8 +4,8 @@
 
 #include "admin/ngx_http_apf_question.h"
 
+#include "base/apf_text.h"
 #include "classify/apf_identity.h"
-#include "policy/apf_text.h"
 
 
 #define ngx_http_apf_bad_question(page, ...)                                   \

@@ -4,7 +4,7 @@
 
 #include "admin/ngx_http_apf_admin.h"
 
-#include "policy/apf_text.h"
+#include "base/apf_text.h"
 
 
 #define NGX_HTTP_APF_DEBUG "debug/api_priority_and_fairness/"

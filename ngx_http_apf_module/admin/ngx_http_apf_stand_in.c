@@ -5,7 +5,7 @@
 
 #include "admin/ngx_http_apf_question.h"
 
-#include "policy/apf_text.h"
+#include "base/apf_text.h"
 
 
 /* Takes text and the variable after it off the front. Returns its name. */

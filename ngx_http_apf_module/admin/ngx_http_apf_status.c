@@ -6,7 +6,7 @@
 #include "admin/ngx_http_apf_question.h"
 
 #include "base/apf_hash.h"
-#include "export/apf_json.h"
+#include "base/apf_json.h"
 
 
 #define NGX_HTTP_APF_HEAVIEST_FLOWS 10

@@ -1,6 +1,6 @@
 #include "directives/ngx_http_apf_parameter.h"
 
-#include "policy/apf_text.h"
+#include "base/apf_text.h"
 
 
 static const ngx_http_apf_parameter_t *

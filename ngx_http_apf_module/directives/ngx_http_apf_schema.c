@@ -6,9 +6,9 @@
 #include "directives/ngx_http_apf_parameter.h"
 #include "directives/ngx_http_apf_value.h"
 
+#include "base/apf_text.h"
 #include "classify/apf_identity.h"
 #include "policy/apf_match.h"
-#include "policy/apf_text.h"
 
 
 typedef struct {

@@ -7,7 +7,7 @@
 #include "fleet/ngx_http_apf_fleet.h"
 
 #include "base/apf_hash.h"
-#include "policy/apf_text.h"
+#include "base/apf_text.h"
 
 
 #define NGX_HTTP_APF_MAX_PASSWORD_BYTES 4096

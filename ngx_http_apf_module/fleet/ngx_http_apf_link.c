@@ -3,7 +3,7 @@
 
 #if (NGX_HTTP_APF_HIREDIS)
 
-#include "policy/apf_text.h"
+#include "base/apf_text.h"
 
 #include <hiredis/hiredis.h>
 #include <ngx_sha1.h>

@@ -2,9 +2,9 @@
  * Snapshots of large zones, and of zones that change between slices.
  */
 
+#include "base/apf_text.h"
 #include "observe/apf_dump.h"
 #include "observe/apf_metrics.h"
-#include "policy/apf_text.h"
 #include "schedule/apf_scheduler.h"
 
 #include <setjmp.h>

@@ -2,7 +2,7 @@
  * The text writer and its escapers.
  */
 
-#include "observe/apf_writer.h"
+#include "base/apf_writer.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -3,8 +3,8 @@
  * memory asked for, and any name comes back whole once it is escaped.
  */
 
+#include "base/apf_text.h"
 #include "classify/apf_identity.h"
-#include "policy/apf_text.h"
 
 #include <assert.h>
 #include <stdio.h>

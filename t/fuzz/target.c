@@ -3,9 +3,9 @@
  * with dot segments is never exempt.
  */
 
+#include "base/apf_text.h"
 #include "classify/apf_explain.h"
 #include "policy/apf_match.h"
-#include "policy/apf_text.h"
 
 #include <assert.h>
 #include <stdlib.h>

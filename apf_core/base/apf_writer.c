@@ -1,6 +1,6 @@
-#include "observe/apf_writer.h"
+#include "base/apf_writer.h"
 
-#include "policy/apf_text.h"
+#include "base/apf_text.h"
 
 #include <stdarg.h>
 #include <stdint.h>

@@ -5,7 +5,7 @@
 #ifndef APF_JSON_H
 #define APF_JSON_H
 
-#include "observe/apf_writer.h"
+#include "base/apf_writer.h"
 
 #include <inttypes.h>
 
