@@ -30,9 +30,8 @@ typedef struct {
 
 /* A zone's name where it is used, which may be before it is defined. */
 typedef struct {
-    ngx_str_t    name;
-    ngx_str_t    header; /* of a lone "$http_*": its name, in lower case */
-    apf_origin_t origin;
+    ngx_str_t            name;
+    apf_origin_t         origin;
     ngx_http_apf_zone_t *zone; /* set once all of "http" has been read */
 } ngx_http_apf_reference_t;
 

@@ -120,12 +120,3 @@ apf_request_parameters(apf_request_t *request, const apf_str_t *names,
         }
     }
 }
-
-
-APF_FAST_PATH bool
-apf_request_parameter(apf_request_t *request, apf_str_t name, apf_str_t *value)
-{
-    apf_request_parameters(request, &name, 1, value);
-
-    return value->data != NULL;
-}

@@ -9,8 +9,8 @@
 
 
 /*
- * As apf_request_parameter(), for each name. The value of a parameter that is
- * absent is empty, and its data is NULL.
+ * The first value of each, decoded as kube-apiserver decodes it. Each name
+ * starts with a letter. An absent value is empty, and its data is NULL.
  */
 void apf_request_parameters(apf_request_t *request, const apf_str_t *names,
     size_t count, apf_str_t *values);

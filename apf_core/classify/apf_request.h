@@ -75,12 +75,5 @@ const apf_kube_request_t *apf_request_kube(apf_request_t *request);
 /* Whether Kubernetes calls it long-running: exec, log and so on, not watch. */
 bool apf_request_is_long_running(apf_request_t *request);
 
-/*
- * The first value of a query parameter, decoded as kube-apiserver decodes it.
- * The name starts with a letter. Returns false if there is none.
- */
-bool apf_request_parameter(apf_request_t *request, apf_str_t name,
-    apf_str_t *value);
-
 
 #endif /* APF_REQUEST_H */

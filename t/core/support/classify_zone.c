@@ -1,6 +1,7 @@
 #include "support/classify_zone.h"
 
 #include "classify/apf_identity.h"
+#include "classify/apf_query.h"
 #include "policy/apf_match.h"
 
 
@@ -183,10 +184,10 @@ allocate(apf_request_t *request, size_t bytes)
 static apf_str_t
 evaluate(apf_request_t *request, const apf_value_t *value)
 {
-    apf_str_t text = APF_STR("");
+    apf_str_t name = apf_str(value->source.data + 1);
+    apf_str_t text;
 
-    (void) apf_request_parameter(request, apf_str(value->source.data + 1),
-        &text);
+    apf_request_parameters(request, &name, 1, &text);
 
     return text;
 }
