@@ -12,7 +12,7 @@
 #include "directives/ngx_http_apf_directives.h"
 #include "directives/ngx_http_apf_value.h"
 #include "fleet/ngx_http_apf_fleet.h"
-#include "request/ngx_http_apf_gateway.h"
+#include "http/ngx_http_apf_gateway.h"
 #include "request/ngx_http_apf_request.h"
 
 

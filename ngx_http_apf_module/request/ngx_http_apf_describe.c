@@ -3,6 +3,7 @@
  */
 
 #include "directives/ngx_http_apf_value.h"
+#include "http/ngx_http_apf_headers.h"
 #include "request/ngx_http_apf_request.h"
 
 

@@ -3,6 +3,8 @@
  * backend believes them, so none that the client sent may reach it.
  */
 
+#include "http/ngx_http_apf_headers.h"
+#include "http/ngx_http_apf_printable.h"
 #include "request/ngx_http_apf_request.h"
 
 #include "classify/apf_identity.h"

@@ -4,6 +4,7 @@
  */
 
 #include "directives/ngx_http_apf_value.h"
+#include "http/ngx_http_apf_printable.h"
 #include "request/ngx_http_apf_request.h"
 
 

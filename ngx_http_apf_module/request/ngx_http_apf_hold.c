@@ -6,7 +6,7 @@
  * only once the backend's own answer has shown that it is one.
  */
 
-#include "request/ngx_http_apf_gateway.h"
+#include "http/ngx_http_apf_gateway.h"
 #include "request/ngx_http_apf_size.h"
 
 

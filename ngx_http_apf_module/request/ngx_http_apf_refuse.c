@@ -2,6 +2,7 @@
  * Answering a request that was refused.
  */
 
+#include "http/ngx_http_apf_headers.h"
 #include "request/ngx_http_apf_request.h"
 
 

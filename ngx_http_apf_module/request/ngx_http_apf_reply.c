@@ -2,6 +2,7 @@
  * The header filter, through which every classified request's answer passes.
  */
 
+#include "http/ngx_http_apf_headers.h"
 #include "request/ngx_http_apf_request.h"
 
 
@@ -10,38 +11,6 @@
 
 
 static ngx_http_output_header_filter_pt ngx_http_next_header_filter;
-
-
-ngx_table_elt_t *
-ngx_http_apf_add_header(ngx_list_t *headers, apf_str_t name, apf_str_t value)
-{
-    ngx_list_part_t *last = headers->last;
-
-    /* There is nearly always room, and the call costs more than the header. */
-    ngx_table_elt_t *header =
-        last->nelts < headers->nalloc
-            ? (ngx_table_elt_t *) last->elts + last->nelts++
-            : ngx_list_push(headers);
-
-    if (header != NULL) {
-        *header = (ngx_table_elt_t) {
-            .hash = 1,
-            .key = ngx_http_apf_to_ngx(name),
-            .value = ngx_http_apf_to_ngx(value),
-        };
-    }
-
-    return header;
-}
-
-
-static bool
-ngx_http_apf_header_is(const ngx_table_elt_t *header, apf_str_t name)
-{
-    return header->key.len == name.len
-           && ngx_strncasecmp(header->key.data, (u_char *) name.data, name.len)
-                  == 0;
-}
 
 
 static void

@@ -158,10 +158,6 @@ ngx_int_t ngx_http_apf_refuse(ngx_http_apf_ctx_t *ctx);
 
 void ngx_http_apf_reply_init(void);
 
-/* Both strings must live as long as the request. */
-ngx_table_elt_t *ngx_http_apf_add_header(ngx_list_t *headers, apf_str_t name,
-    apf_str_t value);
-
 
 /* ngx_http_apf_hold.c */
 
@@ -195,23 +191,6 @@ void ngx_http_apf_release_to_stream(ngx_http_apf_ctx_t *ctx);
 /* ngx_http_apf_variables.c */
 
 ngx_int_t ngx_http_apf_add_variables(ngx_conf_t *cf);
-
-/* With control characters as %XX. Its data is NULL when memory runs out. */
-apf_str_t ngx_http_apf_printable(ngx_pool_t *pool, apf_str_t text);
-
-
-static ngx_inline bool
-ngx_http_apf_has_body(const ngx_http_request_t *r)
-{
-    return r->headers_in.content_length_n > 0 || r->headers_in.chunked;
-}
-
-
-static ngx_inline bool
-ngx_http_apf_is_control(char c)
-{
-    return (u_char) c < ' ' || c == '\x7f';
-}
 
 
 #endif /* NGX_HTTP_APF_REQUEST_H */

@@ -2,6 +2,7 @@
  * How many seats a request takes.
  */
 
+#include "http/ngx_http_apf_headers.h"
 #include "request/ngx_http_apf_size.h"
 
 #include "directives/ngx_http_apf_value.h"
@@ -37,11 +38,7 @@ ngx_http_apf_accept(const ngx_http_request_t *r)
         const ngx_table_elt_t *header = part->elts;
 
         for (ngx_uint_t i = 0; i < part->nelts; i++) {
-            if (header[i].key.len == sizeof("accept") - 1
-                && ngx_strncasecmp(header[i].key.data, (u_char *) "accept",
-                       header[i].key.len)
-                       == 0)
-            {
+            if (ngx_http_apf_header_is(&header[i], APF_STR("accept"))) {
                 return ngx_http_apf_from_ngx(header[i].value);
             }
         }

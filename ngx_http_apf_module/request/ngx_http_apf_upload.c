@@ -3,7 +3,8 @@
  * a seat while the backend sat idle, and hide its client's departure.
  */
 
-#include "request/ngx_http_apf_gateway.h"
+#include "http/ngx_http_apf_gateway.h"
+#include "http/ngx_http_apf_headers.h"
 #include "request/ngx_http_apf_request.h"
 
 

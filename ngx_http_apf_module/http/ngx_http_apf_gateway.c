@@ -3,7 +3,7 @@
  * configurations. Their tables of directives lead to both.
  */
 
-#include "request/ngx_http_apf_gateway.h"
+#include "http/ngx_http_apf_gateway.h"
 
 
 typedef struct {
