@@ -7,7 +7,7 @@
  * runs something else.
  */
 
-#include "request/ngx_http_apf_request.h"
+#include "zone/ngx_http_apf_zone.h"
 
 
 typeof(ngx_http_apf_lock)   __real_ngx_http_apf_lock, __wrap_ngx_http_apf_lock;

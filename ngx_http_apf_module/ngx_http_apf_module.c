@@ -13,6 +13,7 @@
 #include "directives/ngx_http_apf_value.h"
 #include "fleet/ngx_http_apf_fleet.h"
 #include "http/ngx_http_apf_gateway.h"
+#include "ngx_http_apf_reload.h"
 #include "request/ngx_http_apf_request.h"
 
 

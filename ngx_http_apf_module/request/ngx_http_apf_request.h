@@ -138,9 +138,6 @@ void ngx_http_apf_abandon(ngx_http_apf_ctx_t *ctx);
 void ngx_http_apf_settle_locked(ngx_http_apf_ctx_t *ctx, apf_reason_t reason,
     uint64_t now_ns);
 
-/* Arranges for this worker's decided requests to go on. */
-void ngx_http_apf_collect_locked(ngx_http_apf_zone_t *zone, uint64_t now_ns);
-
 
 /* ngx_http_apf_crowd.c */
 

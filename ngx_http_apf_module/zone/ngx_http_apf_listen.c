@@ -6,7 +6,7 @@
  * tells all the others whenever its neighbour changes.
  */
 
-#include "request/ngx_http_apf_request.h"
+#include "zone/ngx_http_apf_zone.h"
 
 #include <sys/syscall.h>
 

@@ -6,7 +6,7 @@
  * pthread mutex costs ten times as much to take and leave.
  */
 
-#include "request/ngx_http_apf_request.h"
+#include "zone/ngx_http_apf_zone.h"
 
 #include <sys/syscall.h>
 

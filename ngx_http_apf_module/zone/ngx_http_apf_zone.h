@@ -102,13 +102,6 @@ ngx_http_apf_zone_t *ngx_http_apf_zone_find(ngx_http_apf_main_conf_t *amcf,
 ngx_http_apf_zone_t **ngx_http_apf_zones(ngx_cycle_t *cycle, ngx_uint_t *count);
 
 
-/* ngx_http_apf_reload.c */
-
-ngx_int_t ngx_http_apf_zones_commit(ngx_cycle_t *cycle);
-ngx_int_t ngx_http_apf_zones_join(ngx_cycle_t *cycle);
-void      ngx_http_apf_zones_leave(ngx_cycle_t *cycle);
-
-
 /* ngx_http_apf_listen.c */
 
 /* From now on this worker hears of decisions, and of other workers' deaths. */
@@ -125,6 +118,13 @@ void ngx_http_apf_unlock(ngx_http_apf_zone_t *zone, uint64_t now_ns);
 
 /* Frees what dead workers hold. */
 void ngx_http_apf_roll_call_locked(ngx_http_apf_zone_t *zone, uint64_t now_ns);
+
+
+/*
+ * A zone's only call back to its requests, in request/ngx_http_apf_wait.c.
+ * It arranges for this worker's decided requests to go on.
+ */
+void ngx_http_apf_collect_locked(ngx_http_apf_zone_t *zone, uint64_t now_ns);
 
 
 #endif /* NGX_HTTP_APF_ZONE_H */

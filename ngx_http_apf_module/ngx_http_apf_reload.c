@@ -3,6 +3,8 @@
  * to the zones, and leave them.
  */
 
+#include "ngx_http_apf_reload.h"
+
 #include "fleet/ngx_http_apf_fleet.h"
 #include "request/ngx_http_apf_size.h"
 
