@@ -28,11 +28,7 @@ typedef struct ngx_http_apf_wait_s  ngx_http_apf_wait_t;
 typedef struct ngx_http_apf_burst_s ngx_http_apf_burst_t;
 
 
-/*
- * What the module knows of a main request that it has classified. It is the
- * data of a cleanup of the request's pool, which outlasts internal redirects
- * and gives the ticket back if nothing else has.
- */
+/* What the module knows of a main request that it has classified. */
 typedef struct {
     ngx_http_request_t  *request;
     ngx_http_apf_zone_t *zone;
@@ -96,6 +92,14 @@ ngx_int_t ngx_http_apf_forward_identity(ngx_http_request_t *r,
 /* NGX_DECLINED if there is nothing to read; else the phase runs again after. */
 ngx_int_t ngx_http_apf_read_upload(ngx_http_request_t *r,
     const ngx_http_apf_loc_conf_t *alcf, ngx_http_apf_ctx_t *ctx);
+
+
+/* ngx_http_apf_context.c */
+
+ngx_http_apf_ctx_t *ngx_http_apf_ctx_create(ngx_http_request_t *r);
+
+/* The main request's, or NULL. */
+ngx_http_apf_ctx_t *ngx_http_apf_ctx_find(ngx_http_request_t *r);
 
 
 /* ngx_http_apf_describe.c, ngx_http_apf_identity.c */
@@ -172,11 +176,6 @@ void ngx_http_apf_drain(ngx_http_apf_ctx_t *ctx);
 
 
 /* ngx_http_apf_release.c */
-
-ngx_http_apf_ctx_t *ngx_http_apf_ctx_create(ngx_http_request_t *r);
-
-/* The main request's, or NULL. */
-ngx_http_apf_ctx_t *ngx_http_apf_ctx_find(ngx_http_request_t *r);
 
 /* Gives the ticket back, if there still is one. */
 void ngx_http_apf_release(ngx_http_apf_ctx_t *ctx);
