@@ -6,7 +6,7 @@
 #include "ngx_http_apf_reload.h"
 
 #include "fleet/ngx_http_apf_fleet.h"
-#include "request/ngx_http_apf_size.h"
+#include "request/ngx_http_apf_request.h"
 
 
 static void

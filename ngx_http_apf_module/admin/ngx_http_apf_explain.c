@@ -4,7 +4,7 @@
  */
 
 #include "admin/ngx_http_apf_question.h"
-#include "request/ngx_http_apf_size.h"
+#include "request/ngx_http_apf_request.h"
 
 #include "classify/apf_explain.h"
 #include "export/apf_objects.h"

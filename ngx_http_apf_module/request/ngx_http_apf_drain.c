@@ -90,8 +90,7 @@ ngx_http_apf_drain(ngx_http_apf_ctx_t *ctx)
     ngx_http_apf_drain_t *drain =
         ngx_palloc(c->pool, sizeof(ngx_http_apf_drain_t));
 
-    /* A backend that would keep the connection now closes it when it is done.
-     */
+    /* A backend that would keep the connection now closes it at the end. */
     if (drain == NULL || ngx_shutdown_socket(c->fd, NGX_WRITE_SHUTDOWN) == -1) {
         return;
     }

@@ -25,9 +25,10 @@ ngx_http_apf_choose_zone(ngx_http_request_t *r,
         return NGX_OK;
     }
 
-    *zone = ngx_http_apf_zone_find(ngx_http_get_module_main_conf(r,
-                                       ngx_http_apf_module),
-        name);
+    ngx_http_apf_main_conf_t *amcf =
+        ngx_http_get_module_main_conf(r, ngx_http_apf_module);
+
+    *zone = ngx_http_apf_zone_find(amcf, name);
 
     if (*zone == NULL) {
         name = ngx_http_apf_printable(r->pool, name);
@@ -62,6 +63,26 @@ static bool
 ngx_http_apf_is_static_error_page(const ngx_http_request_t *r)
 {
     return r->content_handler == NULL && (r->error_page || r->err_status);
+}
+
+
+static ngx_int_t
+ngx_http_apf_decide(ngx_http_apf_ctx_t *ctx,
+    const ngx_http_apf_loc_conf_t      *alcf)
+{
+    ngx_http_apf_description_t description;
+    apf_request_t             *request = &description.core;
+    apf_work_t                 work;
+
+    if (ngx_http_apf_describe(ctx->request, alcf, &description) != NGX_OK) {
+        return NGX_HTTP_INTERNAL_SERVER_ERROR;
+    }
+
+    ngx_http_apf_classify(ctx, request);
+
+    uint32_t seats = ngx_http_apf_size(ctx, alcf, request, &work);
+
+    return ngx_http_apf_admit(ctx, request, seats, &work);
 }
 
 
@@ -144,5 +165,5 @@ ngx_http_apf_handler(ngx_http_request_t *r)
         .delayed = earlier_wait_ns != 0,
     };
 
-    return ngx_http_apf_admit(ctx, alcf);
+    return ngx_http_apf_decide(ctx, alcf);
 }

@@ -7,7 +7,7 @@
  */
 
 #include "http/ngx_http_apf_gateway.h"
-#include "request/ngx_http_apf_size.h"
+#include "request/ngx_http_apf_request.h"
 
 
 /* A watch's first events end with so much quiet, or after so long. */

@@ -4,7 +4,7 @@
  * a death or a fast shutdown frees it with the rest.
  */
 
-#include "request/ngx_http_apf_size.h"
+#include "request/ngx_http_apf_request.h"
 
 
 typedef struct {

@@ -6,7 +6,7 @@
  * adds up the body and keeps its last bytes, where gzip states the full size.
  */
 
-#include "request/ngx_http_apf_size.h"
+#include "request/ngx_http_apf_request.h"
 
 
 /* Deflate cannot shrink data by more, nor gzip add more to a short text. */

@@ -2,7 +2,7 @@
  * Giving a ticket back, exactly once however the request ends.
  */
 
-#include "request/ngx_http_apf_size.h"
+#include "request/ngx_http_apf_request.h"
 
 
 void

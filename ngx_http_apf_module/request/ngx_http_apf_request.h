@@ -1,20 +1,34 @@
 /*
- * A request's passage, and the files that it passes through in order:
+ * A request's passage, and the files that it passes through in order.
  *
- *     handler    chooses the zone, and calls each step up to "admit"
+ * On arrival the handler chooses the zone, and calls each step up to "admit":
+ *
+ *     handler
  *     forward    tells the backend who calls
  *     upload     reads the body first, so that a slow one holds no seat
- *     describe   says who asks (identity) and for what, for the classifier
- *     flow       says whose turn it waits for
- *     size       decides how many seats it takes (see ngx_http_apf_size.h)
+ *     context    keeps what is known of it, across internal redirects
+ *     describe   says who asks (identity, which "forward" uses too), for what
+ *     classify   finds its schema, level and flow
+ *     size       decides how many seats it takes
  *     admit      asks the scheduler, which says run, wait or refuse
+ *
+ * If it cannot run at once:
+ *
  *     wait       parks it until there is a decision
  *     crowd      keeps waiters from using up a worker's connections
  *     refuse     answers 429
- *     reply      names the schema and level in the response header
+ *
+ * From the response header on:
+ *
+ *     measure    learns from the reply to a list what the next will cost
+ *     reply      names the schema and level in the header
  *     hold       decides when the backend is done
  *     drain      waits for a backend whose client has left
  *     release    gives the seats back
+ *     linger     puts that off for a write, while it wakes its watchers
+ *     variables  tell the log what happened
+ *
+ * A request that ends early, or is redirected, goes to "release" from any step.
  */
 
 #ifndef NGX_HTTP_APF_REQUEST_H
@@ -22,10 +36,20 @@
 
 #include "zone/ngx_http_apf_zone.h"
 
+#include "size/apf_work.h"
 
-typedef struct ngx_http_apf_list_s  ngx_http_apf_list_t;
+
 typedef struct ngx_http_apf_wait_s  ngx_http_apf_wait_t;
+typedef struct ngx_http_apf_meter_s ngx_http_apf_meter_t;
 typedef struct ngx_http_apf_burst_s ngx_http_apf_burst_t;
+
+
+/* A list whose reply is to be measured. */
+typedef struct {
+    apf_list_t            keys;
+    uint32_t              expected_mib;
+    ngx_http_apf_meter_t *meter; /* from the reply's header on */
+} ngx_http_apf_list_t;
 
 
 /* What the module knows of a main request that it has classified. */
@@ -77,6 +101,7 @@ typedef struct {
 
 /* ngx_http_apf_handler.c */
 
+/* Never returns NGX_OK. */
 ngx_int_t ngx_http_apf_handler(ngx_http_request_t *r);
 
 
@@ -112,20 +137,37 @@ ngx_int_t ngx_http_apf_identify(ngx_http_request_t *r,
     const ngx_http_apf_loc_conf_t *alcf, apf_identity_t *identity);
 
 
-/* ngx_http_apf_flow.c */
+/* ngx_http_apf_classify.c */
 
-/* Sets the flow of a classified request. */
+/* Sets the user, the schema and the flow. */
+void ngx_http_apf_classify(ngx_http_apf_ctx_t *ctx, apf_request_t *request);
+
+/* Sets the flow alone, once the user and the schema are set. */
 void ngx_http_apf_find_flow(ngx_http_apf_ctx_t *ctx, apf_request_t *request);
 
 /* The flow as it may be shown. Its data is NULL when memory runs out. */
 apf_str_t ngx_http_apf_flow_name(const ngx_http_apf_ctx_t *ctx);
 
 
+/* ngx_http_apf_size.c */
+
+/*
+ * Returns the seats to ask for, and notes what kind of request it is. If it
+ * returns 0, they follow from the work: call ngx_http_apf_size_locked().
+ */
+uint32_t ngx_http_apf_size(ngx_http_apf_ctx_t *ctx,
+    const ngx_http_apf_loc_conf_t *alcf, apf_request_t *request,
+    apf_work_t *work);
+
+uint32_t ngx_http_apf_size_locked(ngx_http_apf_ctx_t *ctx,
+    const apf_work_t *work, uint64_t now_ns);
+
+
 /* ngx_http_apf_admit.c */
 
-/* Returns as a phase handler does, but never NGX_OK. */
+/* Takes what ngx_http_apf_size() gave. Returns as the handler does. */
 ngx_int_t ngx_http_apf_admit(ngx_http_apf_ctx_t *ctx,
-    const ngx_http_apf_loc_conf_t               *alcf);
+    const apf_request_t *request, uint32_t seats, const apf_work_t *work);
 
 
 /* ngx_http_apf_wait.c */
@@ -155,6 +197,18 @@ void ngx_http_apf_spare_connections(ngx_http_apf_ctx_t *newcomer);
 ngx_int_t ngx_http_apf_refuse(ngx_http_apf_ctx_t *ctx);
 
 
+/* ngx_http_apf_measure.c */
+
+/* Call in a worker that has a zone with "kubernetes=on". */
+void ngx_http_apf_measure_init(void);
+
+/* Whether a watch of a collection known to be large has yet to begin. */
+bool ngx_http_apf_burst_is_due(const ngx_http_apf_ctx_t *ctx);
+
+/* Call when a watch's first events have paused, or have run out of time. */
+void ngx_http_apf_measure_burst(const ngx_http_apf_ctx_t *ctx, bool paused);
+
+
 /* ngx_http_apf_reply.c */
 
 void ngx_http_apf_reply_init(void);
@@ -182,6 +236,12 @@ void ngx_http_apf_release(ngx_http_apf_ctx_t *ctx);
 
 /* Gives back the seats of a request that stays open. */
 void ngx_http_apf_release_to_stream(ngx_http_apf_ctx_t *ctx);
+
+
+/* ngx_http_apf_linger.c */
+
+/* Returns whether it has taken the ticket over, to give it back later. */
+bool ngx_http_apf_linger(const ngx_http_apf_ctx_t *ctx, apf_ticket_t *ticket);
 
 
 /* ngx_http_apf_variables.c */

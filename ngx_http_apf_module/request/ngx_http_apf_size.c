@@ -3,7 +3,7 @@
  */
 
 #include "http/ngx_http_apf_headers.h"
-#include "request/ngx_http_apf_size.h"
+#include "request/ngx_http_apf_request.h"
 
 #include "directives/ngx_http_apf_value.h"
 

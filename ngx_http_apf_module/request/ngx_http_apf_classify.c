@@ -1,6 +1,7 @@
 /*
- * Which flow a request belongs to. The scheduler sees only a hash, keyed with
- * the zone's secret so that nobody can choose whose queues to share.
+ * Which schema and flow a request belongs to. The scheduler sees only a hash of
+ * the flow, keyed with the zone's secret so that nobody can choose whose queues
+ * to share.
  */
 
 #include "request/ngx_http_apf_request.h"
@@ -72,6 +73,16 @@ ngx_http_apf_find_flow(ngx_http_apf_ctx_t *ctx, apf_request_t *request)
     ctx->flow = salt
                 ^ XXH3_64bits_withSecret(key.data, key.len,
                     ctx->zone->shared->secret, NGX_HTTP_APF_SECRET_BYTES);
+}
+
+
+void
+ngx_http_apf_classify(ngx_http_apf_ctx_t *ctx, apf_request_t *request)
+{
+    ctx->user = apf_known_user(&request->identity);
+    ctx->schema = apf_classify(ctx->zone->classifier, request);
+
+    ngx_http_apf_find_flow(ctx, request);
 }
 
 
