@@ -50,10 +50,7 @@ ngx_http_apf_drain_handler(ngx_event_t *ev)
         return;
     }
 
-    uint64_t now_ns = ngx_http_apf_lock(drain->zone);
-
-    apf_scheduler_release(drain->zone->scheduler, drain->ticket, true, now_ns);
-    ngx_http_apf_unlock(drain->zone, now_ns);
+    ngx_http_apf_release_ticket(drain->zone, drain->ticket, true);
 
     ngx_close_connection(c);
     ngx_destroy_pool(pool);

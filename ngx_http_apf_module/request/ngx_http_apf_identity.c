@@ -20,7 +20,7 @@ ngx_http_apf_certificate_mark(void *data)
 static apf_str_t
 ngx_http_apf_tls_variable(ngx_http_request_t *r, apf_str_t name)
 {
-    ngx_str_t                  key = { name.len, (u_char *) name.data };
+    ngx_str_t                  key = ngx_http_apf_to_ngx(name);
     ngx_http_variable_value_t *value =
         ngx_http_get_variable(r, &key, ngx_hash_key(key.data, key.len));
 
@@ -56,8 +56,7 @@ ngx_http_apf_session_has_moved(ngx_http_request_t *r)
     /* c->ssl starts with OpenSSL's connection; its type may be hidden here. */
     char *name = get_name(get_session(*(void **) r->connection->ssl));
 
-    return !apf_str_equal(name ? (apf_str_t) { strlen(name), name }
-                               : APF_STR(""),
+    return !apf_str_equal(name ? apf_str(name) : APF_STR(""),
         ngx_http_apf_tls_variable(r, APF_STR("ssl_server_name")));
 #else
     return false;

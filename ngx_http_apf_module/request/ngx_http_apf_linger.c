@@ -25,12 +25,8 @@ ngx_http_apf_linger_handler(ngx_event_t *ev)
     ngx_http_apf_linger_t *linger =
         APF_CONTAINER(ev, ngx_http_apf_linger_t, timer);
 
-    uint64_t now_ns = ngx_http_apf_lock(linger->zone);
-
-    apf_scheduler_release(linger->zone->scheduler, linger->ticket,
-        linger->abandoned, now_ns);
-    ngx_http_apf_unlock(linger->zone, now_ns);
-
+    ngx_http_apf_release_ticket(linger->zone, linger->ticket,
+        linger->abandoned);
     ngx_free(linger);
 }
 

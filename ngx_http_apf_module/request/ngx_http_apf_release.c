@@ -6,6 +6,17 @@
 
 
 void
+ngx_http_apf_release_ticket(ngx_http_apf_zone_t *zone, apf_ticket_t *ticket,
+    bool abandoned)
+{
+    uint64_t now_ns = ngx_http_apf_lock(zone);
+
+    apf_scheduler_release(zone->scheduler, ticket, abandoned, now_ns);
+    ngx_http_apf_unlock(zone, now_ns);
+}
+
+
+void
 ngx_http_apf_release(ngx_http_apf_ctx_t *ctx)
 {
     apf_ticket_t *ticket = ctx->decision.ticket;
@@ -23,11 +34,8 @@ ngx_http_apf_release(ngx_http_apf_ctx_t *ctx)
         return;
     }
 
-    uint64_t now_ns = ngx_http_apf_lock(ctx->zone);
-
-    apf_scheduler_release(ctx->zone->scheduler, ticket,
-        ctx->request->connection->error, now_ns);
-    ngx_http_apf_unlock(ctx->zone, now_ns);
+    ngx_http_apf_release_ticket(ctx->zone, ticket,
+        ctx->request->connection->error);
 }
 
 

@@ -234,6 +234,10 @@ void ngx_http_apf_drain(ngx_http_apf_ctx_t *ctx);
 /* Gives the ticket back, if there still is one. */
 void ngx_http_apf_release(ngx_http_apf_ctx_t *ctx);
 
+/* For whoever has taken a ticket over from its request. */
+void ngx_http_apf_release_ticket(ngx_http_apf_zone_t *zone,
+    apf_ticket_t *ticket, bool abandoned);
+
 /* Gives back the seats of a request that stays open. */
 void ngx_http_apf_release_to_stream(ngx_http_apf_ctx_t *ctx);
 
