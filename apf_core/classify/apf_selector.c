@@ -1,11 +1,8 @@
 #include "classify/apf_selector.h"
 
+#include "base/apf_names.h"
 #include "base/apf_text.h"
 #include "classify/apf_query.h"
-
-
-#define APF_MAX_LABEL_BYTES     63
-#define APF_MAX_SUBDOMAIN_BYTES 253
 
 
 static bool
@@ -30,57 +27,6 @@ apf_is_int64(apf_str_t text)
     }
 
     return text.len != 0;
-}
-
-
-/* Letters and digits, with some punctuation allowed between them. */
-static bool
-apf_is_word(apf_str_t text, apf_str_t punctuation, bool any_case)
-{
-    for (size_t i = 0; i < text.len; i++) {
-        char c = text.data[i];
-
-        bool alphanumeric = (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9')
-                            || (any_case && c >= 'A' && c <= 'Z');
-
-        if (!alphanumeric
-            && (i == 0 || i == text.len - 1 || !apf_str_holds(punctuation, c)))
-        {
-            return false;
-        }
-    }
-
-    return text.len != 0;
-}
-
-
-static bool
-apf_is_label_name(apf_str_t text)
-{
-    return text.len <= APF_MAX_LABEL_BYTES
-           && apf_is_word(text, APF_STR("-_."), true);
-}
-
-
-static bool
-apf_is_label_key(apf_str_t key)
-{
-    if (apf_str_holds(key, '/')) {
-        apf_str_t domain = apf_str_cut(&key, '/');
-
-        if (domain.len > APF_MAX_SUBDOMAIN_BYTES
-            || apf_str_ends_in(domain, '.')) {
-            return false;
-        }
-
-        do {
-            if (!apf_is_word(apf_str_cut(&domain, '.'), APF_STR("-"), false)) {
-                return false;
-            }
-        } while (domain.len != 0);
-    }
-
-    return apf_is_label_name(key);
 }
 
 
@@ -155,7 +101,7 @@ apf_label_requirement_parse(apf_lexer_t *lexer)
 {
     bool negated = apf_lexer_accept(lexer, "!");
 
-    if (!apf_is_label_key(apf_lexer_take(lexer))) {
+    if (!apf_is_label_key(apf_lexer_take(lexer), false)) {
         return false;
     }
 

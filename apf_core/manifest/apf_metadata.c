@@ -1,13 +1,13 @@
 #include "manifest/apf_metadata.h"
 
+#include "base/apf_names.h"
 #include "manifest/apf_yaml_mapping.h"
 
 
-#define APF_MAX_LABEL_BYTES 63
-#define APF_MAX_UID_BYTES   128
+#define APF_MAX_UID_BYTES 128
 
-#define APF_LOWER_ALNUM "abcdefghijklmnopqrstuvwxyz0123456789"
-#define APF_ALNUM       "ABCDEFGHIJKLMNOPQRSTUVWXYZ" APF_LOWER_ALNUM
+#define APF_UID_LETTERS                                                        \
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_.:"
 
 
 static const apf_shape_t apf_owner_fields[] = {
@@ -54,81 +54,10 @@ static const apf_shape_t apf_status_fields[] = {
 };
 
 
-static bool
-apf_is_one_of(char c, const char *set)
-{
-    return c != '\0' && strchr(set, c) != NULL;
-}
-
-
-/* Not empty, and made of letters, with marks anywhere but at the ends. */
-static bool
-apf_is_word(apf_str_t text, const char *letters, const char *marks)
-{
-    for (size_t i = 0; i < text.len; i++) {
-        bool inside = i != 0 && i != text.len - 1;
-
-        if (!apf_is_one_of(text.data[i], letters)
-            && !(inside && apf_is_one_of(text.data[i], marks)))
-        {
-            return false;
-        }
-    }
-
-    return text.len != 0;
-}
-
-
-static bool
-apf_is_subdomain(apf_str_t text, const char *letters)
-{
-    size_t start = 0;
-
-    for (size_t i = 0; i <= text.len; i++) {
-        if (i == text.len || text.data[i] == '.') {
-            apf_str_t part = { i - start, text.data + start };
-
-            if (!apf_is_word(part, letters, "-")) {
-                return false;
-            }
-
-            start = i + 1;
-        }
-    }
-
-    return text.len <= APF_MAX_NAME_BYTES;
-}
-
-
-static bool
-apf_is_label_value(apf_str_t text)
-{
-    return text.len <= APF_MAX_LABEL_BYTES
-           && apf_is_word(text, APF_ALNUM, "-_.");
-}
-
-
-/* "tier" or "example.com/tier". */
-static bool
-apf_is_qualified_name(apf_str_t text, const char *domain_letters)
-{
-    const char *slash = memchr(text.data, '/', text.len);
-
-    if (slash == NULL) {
-        return apf_is_label_value(text);
-    }
-
-    apf_str_t domain = { (size_t) (slash - text.data), text.data };
-    apf_str_t name = { text.len - domain.len - 1, slash + 1 };
-
-    return apf_is_subdomain(domain, domain_letters) && apf_is_label_value(name);
-}
-
-
 bool
 apf_check_object_name(const apf_place_t *place)
 {
-    return apf_is_subdomain(apf_place_text(place), APF_LOWER_ALNUM)
+    return apf_is_subdomain(apf_place_text(place), false)
            || apf_place_refuse(place,
                "a DNS name (at most 253 of a-z, 0-9, and inner \"-\" or \".\")");
 }
@@ -139,20 +68,19 @@ apf_check_namespace_name(const apf_place_t *place)
 {
     apf_str_t text = apf_place_text(place);
 
-    return (text.len <= APF_MAX_LABEL_BYTES
-               && apf_is_word(text, APF_LOWER_ALNUM, "-"))
+    return apf_is_dns_label(text)
            || apf_place_refuse(place,
                "a DNS label (at most 63 of a-z, 0-9, and inner \"-\")");
 }
 
 
 static bool
-apf_metadata_check_keys(const apf_place_t *map, const char *domain_letters)
+apf_metadata_check_keys(const apf_place_t *map, bool any_case)
 {
     for (size_t i = 0; i < apf_place_count(map); i++) {
         apf_str_t key = apf_place_entry(map, i).key;
 
-        if (!apf_is_qualified_name(key, domain_letters)) {
+        if (!apf_is_label_key(key, any_case)) {
             return apf_place_fail(map, "has the invalid key \"%.*s\"",
                 APF_SHOWN(key));
         }
@@ -169,13 +97,13 @@ apf_metadata_check_labels(const apf_place_t *labels)
         apf_place_t label = apf_place_entry(labels, i);
         apf_str_t   value = apf_place_text(&label);
 
-        if (value.len != 0 && !apf_is_label_value(value)) {
+        if (value.len != 0 && !apf_is_label_name(value)) {
             return apf_place_refuse(&label,
                 "at most 63 letters, digits, and inner \"-\", \"_\" or \".\"");
         }
     }
 
-    return apf_metadata_check_keys(labels, APF_LOWER_ALNUM);
+    return apf_metadata_check_keys(labels, false);
 }
 
 
@@ -186,7 +114,7 @@ apf_metadata_check_uid(const apf_place_t *uid)
     apf_str_t text = apf_place_text(uid);
 
     return (text.len <= APF_MAX_UID_BYTES
-               && strspn(text.data, APF_ALNUM "-_.:") == text.len)
+               && strspn(text.data, APF_UID_LETTERS) == text.len)
            || apf_place_refuse(uid,
                "at most 128 letters, digits, \"-\", \"_\", \".\" or \":\"");
 }
@@ -212,7 +140,7 @@ apf_metadata_check(const apf_place_t *root, const apf_shape_t *spec)
 
     return apf_shape_check(root, fields) && apf_check_object_name(&name)
            && apf_metadata_check_uid(&uid) && apf_metadata_check_labels(&labels)
-           && apf_metadata_check_keys(&annotations, APF_ALNUM);
+           && apf_metadata_check_keys(&annotations, true);
 }
 
 

@@ -1,5 +1,5 @@
 /*
- * What both kinds of object have in common, and Kubernetes' rules for names.
+ * What both kinds of object have in common, and the checks of their names.
  */
 
 #ifndef APF_METADATA_H
