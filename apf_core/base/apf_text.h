@@ -36,6 +36,19 @@ apf_str_holds(apf_str_t text, char c)
 }
 
 
+static inline bool
+apf_str_contains(apf_str_t text, apf_str_t part)
+{
+    for (; text.len >= part.len; text = apf_str_skip(text, 1)) {
+        if (apf_str_starts_with(text, part)) {
+            return true;
+        }
+    }
+
+    return false;
+}
+
+
 /* Takes the text before the separator, and the separator, off the front. */
 static inline apf_str_t
 apf_str_cut(apf_str_t *text, char separator)

@@ -61,7 +61,7 @@ typedef struct {
 typedef struct {
     const apf_schema_t *schema;
     const apf_level_t  *level;
-    apf_str_t           flow_name; /* see apf_snapshot_flow_name() */
+    apf_str_t           flow_name; /* the caller, namespace or a digest */
 
     uint64_t schema_id;
     uint64_t level_id;
@@ -166,13 +166,6 @@ void apf_snapshot_arrange(apf_snapshot_t *snapshot);
 /* APF_OTHER for NULL. */
 apf_str_t apf_schema_name(const apf_schema_t *schema);
 apf_str_t apf_level_name(const apf_level_t *level);
-
-/*
- * The user, address or namespace that makes the flow. A flow made from
- * variables, or with no schema or note to tell, shows as its keyed digest.
- */
-apf_str_t apf_snapshot_flow_name(apf_snapshot_t *snapshot,
-    const apf_schema_t *schema, uint64_t flow, const apf_note_t *note);
 
 /* The noted request as kube-apiserver reads it. */
 apf_kube_request_t apf_snapshot_read_note(apf_snapshot_t *snapshot,

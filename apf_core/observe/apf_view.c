@@ -66,7 +66,11 @@ apf_snapshot_read_note(apf_snapshot_t *snapshot, const apf_note_t *note,
 }
 
 
-apf_str_t
+/*
+ * The user, address or namespace that makes the flow. A flow made from
+ * variables, or with no schema or note to tell, shows as its keyed digest.
+ */
+static apf_str_t
 apf_snapshot_flow_name(apf_snapshot_t *snapshot, const apf_schema_t *schema,
     uint64_t flow, const apf_note_t *note)
 {

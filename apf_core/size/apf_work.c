@@ -40,19 +40,6 @@ static const apf_str_t apf_option_names[APF_OPTION_COUNT] = {
 };
 
 
-static bool
-apf_str_contains(apf_str_t text, apf_str_t part)
-{
-    for (; text.len >= part.len; text = apf_str_skip(text, 1)) {
-        if (apf_str_starts_with(text, part)) {
-            return true;
-        }
-    }
-
-    return false;
-}
-
-
 /* An empty namespace or name stands for all, and leaves the key as it is. */
 static uint64_t
 apf_key_narrow(uint64_t key, apf_str_t name)

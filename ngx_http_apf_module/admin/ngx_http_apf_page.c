@@ -3,6 +3,7 @@
  */
 
 #include "admin/ngx_http_apf_admin.h"
+#include "http/ngx_http_apf_headers.h"
 
 
 /* Zeroed memory that is passed to the handler when the request ends. */
@@ -69,19 +70,10 @@ ngx_int_t
 ngx_http_apf_page_header(ngx_http_apf_page_t *page, const char *name,
     apf_str_t value)
 {
-    ngx_table_elt_t *header =
-        ngx_list_push(&page->request->headers_out.headers);
-    if (header == NULL) {
-        return NGX_ERROR;
-    }
+    ngx_list_t *headers = &page->request->headers_out.headers;
 
-    *header = (ngx_table_elt_t) {
-        .hash = 1,
-        .key = ngx_http_apf_to_ngx(apf_str(name)),
-        .value = ngx_http_apf_to_ngx(value),
-    };
-
-    return NGX_OK;
+    return ngx_http_apf_add_header(headers, apf_str(name), value) ? NGX_OK
+                                                                  : NGX_ERROR;
 }
 
 
