@@ -1,3 +1,7 @@
+/*
+ * An arena, as a chain of allocations.
+ */
+
 #include "base/apf_arena.h"
 
 #include <stdalign.h>

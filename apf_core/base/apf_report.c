@@ -1,3 +1,7 @@
+/*
+ * Formatting a configuration's error and warnings.
+ */
+
 #include "base/apf_report.h"
 
 #include <stdarg.h>

@@ -1,3 +1,7 @@
+/*
+ * Growing a text, and escaping it for JSON, Prometheus and the dumps.
+ */
+
 #include "base/apf_writer.h"
 
 #include "base/apf_text.h"

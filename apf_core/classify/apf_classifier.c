@@ -1,3 +1,7 @@
+/*
+ * Building a classifier from a policy, and searching its index for a request.
+ */
+
 #include "classify/apf_classifier.h"
 
 #include "classify/apf_index.h"

@@ -1,3 +1,7 @@
+/*
+ * Lowering a directive's patterns and a manifest's rules to clauses.
+ */
+
 #include "classify/apf_clause.h"
 
 #include "base/apf_text.h"

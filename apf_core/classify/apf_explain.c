@@ -1,3 +1,7 @@
+/*
+ * Putting in words how far a request got with each schema that it missed.
+ */
+
 #include "classify/apf_explain.h"
 
 #include "base/apf_text.h"

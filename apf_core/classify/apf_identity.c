@@ -1,3 +1,7 @@
+/*
+ * Parsing a list of groups, and a certificate's subject.
+ */
+
 #include "classify/apf_identity.h"
 
 

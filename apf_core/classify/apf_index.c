@@ -1,3 +1,7 @@
+/*
+ * Choosing each clause's anchor, and listing the clause under it.
+ */
+
 #include "classify/apf_index.h"
 
 #include "classify/apf_trial.h"

@@ -1,3 +1,7 @@
+/*
+ * Compiling and matching with PCRE2, and finding a literal prefix.
+ */
+
 #include "classify/apf_regex.h"
 
 #include "base/apf_text.h"

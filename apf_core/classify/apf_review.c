@@ -1,3 +1,7 @@
+/*
+ * Looking a policy over for shadowed schemas, and doubtful flows and levels.
+ */
+
 #include "classify/apf_review.h"
 
 #include "classify/apf_shadow.h"

@@ -1,3 +1,7 @@
+/*
+ * Parsing label and field selectors as kube-apiserver does.
+ */
+
 #include "classify/apf_selector.h"
 
 #include "base/apf_names.h"

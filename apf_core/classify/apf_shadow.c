@@ -1,3 +1,7 @@
+/*
+ * Whether one clause covers another, and the search for one that does.
+ */
+
 #include "classify/apf_shadow.h"
 
 #include "classify/apf_trial.h"

@@ -1,3 +1,7 @@
+/*
+ * Adding to a set of terms, and finding a term in its table.
+ */
+
 #include "classify/apf_terms.h"
 
 #include "base/apf_hash.h"

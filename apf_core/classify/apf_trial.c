@@ -1,3 +1,7 @@
+/*
+ * Reading a request's values, and putting them to a clause's tests.
+ */
+
 #include "classify/apf_trial.h"
 
 

@@ -1,3 +1,7 @@
+/*
+ * Giving levels and schemas names, and an order, that Kubernetes accepts.
+ */
+
 #include "export/apf_export.h"
 
 #include "base/apf_text.h"

@@ -1,3 +1,7 @@
+/*
+ * Writing FlowSchemas and PriorityLevelConfigurations as JSON.
+ */
+
 #include "export/apf_objects.h"
 
 #include "base/apf_hash.h"

@@ -1,3 +1,7 @@
+/*
+ * Summing a zone's traffic into its demand for seats.
+ */
+
 #include "lease/apf_demand.h"
 
 

@@ -1,3 +1,7 @@
+/*
+ * Writing a renewal, accepting its answer, and the capacity that follows.
+ */
+
 #include "lease/apf_lease.h"
 
 #include <inttypes.h>

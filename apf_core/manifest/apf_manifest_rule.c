@@ -1,3 +1,7 @@
+/*
+ * Reading and checking a rule's subjects, resources and URLs.
+ */
+
 #include "manifest/apf_manifest_rule.h"
 
 #include "manifest/apf_metadata.h"

@@ -1,3 +1,7 @@
+/*
+ * Checking an object's name, UID, labels and annotations.
+ */
+
 #include "manifest/apf_metadata.h"
 
 #include "base/apf_names.h"

@@ -1,3 +1,7 @@
+/*
+ * Stepping through an object, and reading or refusing what is at a place.
+ */
+
 #include "manifest/apf_place.h"
 
 #include "manifest/apf_yaml_mapping.h"

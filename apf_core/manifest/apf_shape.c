@@ -1,3 +1,7 @@
+/*
+ * Checking a tree for unknown and repeated fields, and wrong types.
+ */
+
 #include "manifest/apf_shape.h"
 
 #include <stdio.h>

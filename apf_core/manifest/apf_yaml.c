@@ -1,3 +1,7 @@
+/*
+ * Building a document's tree from its events.
+ */
+
 #include "manifest/apf_yaml.h"
 
 #include "base/apf_hash.h"

@@ -1,3 +1,7 @@
+/*
+ * Handing a file to libyaml, and explaining its errors.
+ */
+
 #include "manifest/apf_yaml_events.h"
 
 #include "manifest/apf_yaml.h"

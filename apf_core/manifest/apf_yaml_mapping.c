@@ -1,3 +1,7 @@
+/*
+ * Finishing a mapping, and finding a key in it.
+ */
+
 #include "manifest/apf_yaml_mapping.h"
 
 #include <stdlib.h>

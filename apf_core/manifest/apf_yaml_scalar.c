@@ -1,3 +1,7 @@
+/*
+ * Telling words, integers and decimals from other unquoted text.
+ */
+
 #include "manifest/apf_yaml_scalar.h"
 
 #include <errno.h>

@@ -1,3 +1,7 @@
+/*
+ * The families of metrics, and how each takes its samples from a snapshot.
+ */
+
 #include "observe/apf_metrics.h"
 
 #include <inttypes.h>

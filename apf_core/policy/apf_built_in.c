@@ -1,3 +1,7 @@
+/*
+ * Defining the built-in objects, and adding those that a policy lacks.
+ */
+
 #include "policy/apf_built_in.h"
 
 #include "policy/apf_match.h"

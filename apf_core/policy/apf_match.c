@@ -1,3 +1,7 @@
+/*
+ * Cutting a parameter into alternatives, and reading each as a pattern.
+ */
+
 #include "policy/apf_match.h"
 
 #include "base/apf_text.h"

@@ -1,3 +1,7 @@
+/*
+ * Adding levels and schemas to a policy, and finishing it.
+ */
+
 #include "policy/apf_policy.h"
 
 #include "base/apf_hash.h"

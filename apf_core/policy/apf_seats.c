@@ -1,3 +1,7 @@
+/*
+ * Apportioning seats by shares, and working out each level's limits.
+ */
+
 #include "policy/apf_seats.h"
 
 #include <stdlib.h>

@@ -1,3 +1,7 @@
+/*
+ * Placing, lifting and removing the nodes of a treap.
+ */
+
 #include "schedule/apf_heap.h"
 
 

@@ -1,3 +1,7 @@
+/*
+ * Keeping each schema's series, and counting a ticket's moves in it.
+ */
+
 #include "schedule/apf_stats.h"
 
 #include "schedule/apf_records.h"

@@ -1,3 +1,7 @@
+/*
+ * Looking up the size of a list, and learning it from a reply.
+ */
+
 #include "size/apf_sizes.h"
 
 #include <stdatomic.h>

@@ -1,3 +1,7 @@
+/*
+ * Telling lists, watches and writes apart, and turning their work into seats.
+ */
+
 #include "size/apf_work.h"
 
 #include "base/apf_hash.h"

@@ -1,3 +1,7 @@
+/*
+ * Reading parameters by a table, with a setter for each type.
+ */
+
 #include "directives/ngx_http_apf_parameter.h"
 
 #include "base/apf_text.h"

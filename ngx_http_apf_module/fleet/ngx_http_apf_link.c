@@ -1,3 +1,7 @@
+/*
+ * Connecting, logging in, running the script and reading its answer.
+ */
+
 #include "fleet/ngx_http_apf_link.h"
 
 

@@ -1,3 +1,7 @@
+/*
+ * Resolving a server's name, and moving on from an address that fails.
+ */
+
 #include "fleet/ngx_http_apf_server.h"
 
 
