@@ -1,3 +1,7 @@
+/*
+ * Compiling a value, and checking its variables once all are declared.
+ */
+
 #include "directives/ngx_http_apf_value.h"
 
 #include "directives/ngx_http_apf_parameter.h"
@@ -174,69 +178,4 @@ ngx_http_apf_values_check(ngx_conf_t *cf)
             }
         }
     }
-}
-
-
-/*
- * Five times cheaper than nginx's look-up, which folds each name again. Returns
- * false, for nginx to decide, if a header might be a repeat or another
- * spelling.
- */
-static bool
-ngx_http_apf_find_header(const ngx_http_request_t *r, ngx_str_t name,
-    apf_str_t *text)
-{
-    const ngx_table_elt_t *found = NULL;
-
-    for (const ngx_list_part_t *part = &r->headers_in.headers.part; part;
-         part = part->next)
-    {
-        const ngx_table_elt_t *header = part->elts;
-
-        for (ngx_uint_t n = part->nelts; n != 0; n--, header++) {
-            if (header->key.len != name.len || header->hash == 0
-                || header->lowcase_key[name.len - 1] != name.data[name.len - 1])
-            {
-                continue;
-            }
-
-            if (found != NULL
-                || ngx_memcmp(header->lowcase_key, name.data, name.len) != 0) {
-                return false;
-            }
-
-            found = header;
-        }
-    }
-
-    *text = found ? ngx_http_apf_from_ngx(found->value) : APF_STR("");
-
-    return true;
-}
-
-
-apf_str_t
-ngx_http_apf_value_get(ngx_http_request_t *r, ngx_http_apf_value_t *value)
-{
-    apf_str_t text;
-
-    if (value->header.len != 0
-        && ngx_http_apf_find_header(r, value->header, &text)) {
-        return text;
-    }
-
-    if (value->index != NGX_ERROR) {
-        ngx_http_variable_value_t *variable =
-            ngx_http_get_flushed_variable(r, value->index);
-
-        return variable == NULL || variable->not_found
-                   ? APF_STR("")
-                   : (apf_str_t) { variable->len, (char *) variable->data };
-    }
-
-    ngx_str_t joined;
-
-    return ngx_http_complex_value(r, &value->complex, &joined) == NGX_OK
-               ? ngx_http_apf_from_ngx(joined)
-               : APF_STR("");
 }

@@ -1,5 +1,5 @@
 /*
- * Text with variables.
+ * Reading text with variables. http/ngx_http_apf_evaluate.h evaluates it.
  */
 
 #ifndef NGX_HTTP_APF_VALUE_H
@@ -13,10 +13,6 @@ ngx_http_apf_value_t *ngx_http_apf_value_compile(ngx_conf_t *cf,
 
 /* nginx will fail on an unknown variable, but would not say where it is. */
 void ngx_http_apf_values_check(ngx_conf_t *cf);
-
-/* Empty if it cannot be evaluated. */
-apf_str_t ngx_http_apf_value_get(ngx_http_request_t *r,
-    ngx_http_apf_value_t                            *value);
 
 bool ngx_http_apf_is_only_variables(ngx_str_t source);
 

@@ -2,7 +2,7 @@
  * Putting a request in the core's terms.
  */
 
-#include "directives/ngx_http_apf_value.h"
+#include "http/ngx_http_apf_evaluate.h"
 #include "http/ngx_http_apf_headers.h"
 #include "request/ngx_http_apf_request.h"
 

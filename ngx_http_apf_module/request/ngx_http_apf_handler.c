@@ -3,7 +3,7 @@
  * body has been read.
  */
 
-#include "directives/ngx_http_apf_value.h"
+#include "http/ngx_http_apf_evaluate.h"
 #include "http/ngx_http_apf_printable.h"
 #include "request/ngx_http_apf_request.h"
 

@@ -2,7 +2,7 @@
  * Who calls: "apf_user" and "apf_groups", or a verified client certificate.
  */
 
-#include "directives/ngx_http_apf_value.h"
+#include "http/ngx_http_apf_evaluate.h"
 #include "request/ngx_http_apf_request.h"
 
 #include "classify/apf_identity.h"

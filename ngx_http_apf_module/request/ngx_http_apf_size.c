@@ -2,10 +2,9 @@
  * How many seats a request takes.
  */
 
+#include "http/ngx_http_apf_evaluate.h"
 #include "http/ngx_http_apf_headers.h"
 #include "request/ngx_http_apf_request.h"
-
-#include "directives/ngx_http_apf_value.h"
 
 
 /* What "apf_seats" says, or 0 for "auto". */
