@@ -4,8 +4,11 @@
  *     directives/  reads the configuration
  *     zone/        keeps the memory, lock and bells that workers share
  *     request/     takes a request from arrival to release
+ *     http/        reads and writes nginx's request, for those steps
  *     fleet/       leases a zone's seats from a budget that replicas share
  *     admin/       shows operators what goes on
+ *
+ * ngx_http_apf_reload.c starts and stops them in each process.
  */
 
 #include "admin/ngx_http_apf_admin.h"
