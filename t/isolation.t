@@ -97,6 +97,40 @@ for my $h2 (0, 1) {
     };
 }
 
+subtest 'a waiter whose HTTP/2 frames came in pieces counts too' => sub {
+    my ($nginx) = start(
+        events => 'worker_connections 64;',
+        http   => join(q{ }, map { "apf_zone $_ seats=2 { $LEVELS }" } qw(a b)),
+        server => 'apf $arg_zone;'
+    );
+
+    my $ping = pack 'NCNa8', 8 << 8 | 6, 0, 0, 'ping';
+    my @flood;
+
+    $nginx->running("/flood?zone=$_") for qw(a b);
+
+    for my $i (1 .. 70) {
+        my $client = $nginx->client(h2 => 1);
+        my $queued = $nginx->queued_count;
+
+        # The first answer settles the SETTINGS; the others let nginx read.
+        $client->request('/-/pid')->wait_for_end;
+        $client->put(substr $ping, 0, 4);
+        $nginx->request('/-/pid')->wait_for_end for 1 .. 2;
+
+        # The rest goes out in one write with the request.
+        $client->{output} .= substr $ping, 4;
+
+        push @flood, $client->request("/flood/$i?zone=" . (qw(a b))[ $i % 2 ]);
+        wait_until('a verdict',
+            sub { $flood[-1]->is_over || $nginx->queued_count > $queued });
+    }
+
+    is status_of($nginx, '/important?zone=a'), 'PASSED',
+        'another level reaches the backend';
+    unlike $nginx->error_log, qr/\[alert\]/, 'and no connection is lacking';
+};
+
 subtest 'at the backlog, the longest queue makes room' => sub {
     my ($nginx, $backend) = start(
         workers => 2,

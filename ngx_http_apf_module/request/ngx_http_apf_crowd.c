@@ -8,6 +8,9 @@
 
 #include "request/ngx_http_apf_request.h"
 
+/* By its path, for a module configured without the HTTP/2 that nginx has. */
+#include <v2/ngx_http_v2.h>
+
 
 /* One connection in so many stays free for new clients. */
 #define NGX_HTTP_APF_FREE_PARTS 8
@@ -74,6 +77,16 @@ ngx_http_apf_pick_locked(ngx_http_apf_zone_t *zone)
 void
 ngx_http_apf_spare_connections(ngx_http_apf_ctx_t *newcomer)
 {
+    ngx_http_v2_stream_t *stream = newcomer->request->stream;
+
+    /*
+     * If a frame came in pieces, nginx may still list the connection as
+     * reusable, though it cannot close it before the stream ends.
+     */
+    if (stream) {
+        ngx_reusable_connection(stream->connection->connection, 0);
+    }
+
     if (!ngx_http_apf_worker_is_crowded(newcomer->zone)) {
         return;
     }
