@@ -26,6 +26,6 @@ $(TIMED_MODULE): bench/lock_timer.c $(NGINX_TABLE) $(MODULE) \
     $(call objects,$(CORE_SOURCES) $(MODULE_SOURCES))
 	@echo "link $@"
 	@mkdir -p $(@D)
-	@$(COMPILE) -fno-lto $(MODULE_FLAGS) -shared $(APF_EXPORTS) $(LDFLAGS) \
+	@$(COMPILE) $(NO_LTO) $(MODULE_FLAGS) -shared $(APF_EXPORTS) $(LDFLAGS) \
 	    -Wl,--wrap=ngx_http_apf_lock,--wrap=ngx_http_apf_unlock \
 	    -o $@ $(filter %.o %.c,$^) $(MODULE_LIBS)

@@ -35,9 +35,10 @@ CODEGEN = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all \
     -fno-omit-frame-pointer
 else
 # Fat objects let the tests link without optimising the core again. clang has
-# none, and links its own kind unasked.
+# none, so it has to.
 FAT_OBJECTS := $(shell $(CC) --version 2>&1 | grep -q clang \
     || echo -ffat-lto-objects)
+NO_LTO      := $(if $(FAT_OBJECTS),-fno-lto)
 
 CODEGEN = $(APF_OPTIMIZE) $(FAT_OBJECTS) -fstack-protector-strong \
     -D_FORTIFY_SOURCE=2

@@ -12,7 +12,7 @@ CORE_TEST_DIRS := $(filter-out support,$(patsubst t/core/%/,%, \
 CORE_TESTS := $(patsubst t/core/%.c,$(BUILD)/t/%,$(wildcard t/core/*_test.c)) \
     $(CORE_TEST_DIRS:%=$(BUILD)/t/%_test)
 
-$(BUILD)/obj/t/core/%.o: FLAGS = $(TEST_FLAGS) -fno-lto
+$(BUILD)/obj/t/core/%.o: FLAGS = $(TEST_FLAGS) $(NO_LTO)
 
 $(SUPPORT_LIBRARY): $(call objects,$(wildcard t/core/support/*.c))
 
@@ -21,4 +21,4 @@ $(CORE_TESTS): $(BUILD)/t/%_test: \
     $(SUPPORT_LIBRARY) $(CORE_LIBRARY)
 	@echo "link $@"
 	@mkdir -p $(@D)
-	@$(COMPILE) -fno-lto $(LDFLAGS) -o $@ $^ -lcmocka $(LIBS)
+	@$(COMPILE) $(NO_LTO) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBS)

@@ -22,7 +22,7 @@ $(NO_HIREDIS): $(LINK_FILE) $(NGINX_TABLE) $(MODULE) $(call objects, \
     $(CORE_SOURCES) $(filter-out $(LINK_FILE),$(MODULE_SOURCES)))
 	@echo "link $@"
 	@mkdir -p $(@D)
-	@$(COMPILE) -fno-lto $(MODULE_FLAGS) -DNGX_HTTP_APF_HIREDIS=0 -shared \
+	@$(COMPILE) $(NO_LTO) $(MODULE_FLAGS) -DNGX_HTTP_APF_HIREDIS=0 -shared \
 	    $(APF_EXPORTS) $(LDFLAGS) -o $@ $(filter %.o %.c,$^) $(LIBS)
 
 lint-lua:

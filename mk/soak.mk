@@ -35,5 +35,5 @@ $(OTHER_LAYOUT): $(LAYOUT_FILE) $(NGINX_TABLE) $(MODULE) $(call objects, \
     $(CORE_SOURCES) $(filter-out $(LAYOUT_FILE),$(MODULE_SOURCES)))
 	@echo "link $@"
 	@mkdir -p $(@D)
-	@$(COMPILE) -fno-lto $(MODULE_FLAGS) -DNGX_HTTP_APF_LAYOUT=0 -shared \
+	@$(COMPILE) $(NO_LTO) $(MODULE_FLAGS) -DNGX_HTTP_APF_LAYOUT=0 -shared \
 	    $(APF_EXPORTS) $(LDFLAGS) -o $@ $(filter %.o %.c,$^) $(MODULE_LIBS)
