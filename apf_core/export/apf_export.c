@@ -4,6 +4,7 @@
 
 #include "export/apf_export.h"
 
+#include "base/apf_names.h"
 #include "base/apf_text.h"
 #include "policy/apf_match.h"
 
@@ -48,31 +49,10 @@ apf_is_dns_letter(char c)
 }
 
 
-static bool
-apf_is_dns_name(apf_str_t name)
-{
-    for (size_t i = 0; i < name.len; i++) {
-        char c = name.data[i];
-
-        if (apf_is_dns_letter(c)) {
-            continue;
-        }
-
-        if ((c != '-' && c != '.') || i == 0 || i == name.len - 1
-            || name.data[i - 1] == '.' || name.data[i + 1] == '.')
-        {
-            return false;
-        }
-    }
-
-    return true;
-}
-
-
 apf_str_t
 apf_export_name(apf_export_t *export, apf_str_t name)
 {
-    if (apf_is_dns_name(name)) {
+    if (apf_is_subdomain(name, false)) {
         return name;
     }
 

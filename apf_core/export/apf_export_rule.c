@@ -5,11 +5,9 @@
 
 #include "export/apf_export.h"
 
+#include "base/apf_names.h"
 #include "base/apf_text.h"
 #include "policy/apf_match.h"
-
-
-#define APF_MAX_NAMESPACE_BYTES 63
 
 
 typedef struct {
@@ -70,17 +68,8 @@ apf_is_open(const apf_narrowing_t *narrowing, apf_field_t field)
 
 
 static bool
-apf_is_namespace(apf_export_t *export, apf_str_t text)
-{
-    return text.len != 0 && text.len <= APF_MAX_NAMESPACE_BYTES
-           && !apf_str_holds(text, '.')
-           && apf_str_equal(apf_export_name(export, text), text);
-}
-
-
-static bool
-apf_narrow_subject(apf_export_t *export, apf_field_t field,
-    const apf_pattern_t *pattern, apf_subject_t *subject)
+apf_narrow_subject(apf_field_t field, const apf_pattern_t *pattern,
+    apf_subject_t *subject)
 {
     apf_str_t accounts = APF_STR("system:serviceaccount:");
     apf_str_t text = pattern->text;
@@ -102,7 +91,7 @@ apf_narrow_subject(apf_export_t *export, apf_field_t field,
     *subject = (apf_subject_t) { APF_SUBJECT_SERVICE_ACCOUNT, apf_star,
         apf_str_skip(apf_str_head(text, text.len - 1), accounts.len) };
 
-    return apf_is_namespace(export, subject->namespace_name);
+    return apf_is_dns_label(subject->namespace_name);
 }
 
 
@@ -136,7 +125,7 @@ apf_narrow_subjects(apf_narrowing_t *narrowing, apf_rule_t *rule)
     }
 
     for (size_t i = 0; i < patterns->count; i++) {
-        if (apf_narrow_subject(narrowing->export, field, &patterns->items[i],
+        if (apf_narrow_subject(field, &patterns->items[i],
                 &rule->subjects[rule->subject_count]))
         {
             rule->subject_count++;
@@ -258,8 +247,7 @@ apf_narrow_names(apf_narrowing_t *narrowing, apf_field_t field)
         bool      is_scope = field == APF_FIELD_NAMESPACE;
 
         if (patterns->items[i].kind != APF_PATTERN_EXACT
-            || (is_scope && text.len != 0
-                && !apf_is_namespace(narrowing->export, text)))
+            || (is_scope && text.len != 0 && !apf_is_dns_label(text)))
         {
             apf_lose(narrowing, field);
 
