@@ -5,7 +5,7 @@
 
 FAULTS       := $(BUILD)/t/faults.so
 OTHER_LAYOUT := $(BUILD)/t/other-layout/ngx_http_apf_module.so
-LAYOUT_FILE  := ngx_http_apf_module/zone/ngx_http_apf_roster.c
+LAYOUT_FILE  := ngx_http_apf_module/zone/ngx_http_apf_layout.c
 
 TEST_NEEDS += $(FAULTS) $(OTHER_LAYOUT)
 

@@ -46,13 +46,6 @@ extern const ngx_fd_t        *ngx_http_apf_bell_fds;
 extern ngx_http_apf_worker_t  ngx_http_apf_self;
 
 
-/* Memory that a reload keeps, unless its size or layout changes. */
-ngx_shm_zone_t *ngx_http_apf_shared_memory_add(ngx_conf_t *cf, ngx_str_t name,
-    size_t bytes);
-
-/* Whether the cycle has memory of this name, in any size and layout. */
-bool ngx_http_apf_shared_memory_exists(ngx_cycle_t *cycle, ngx_str_t name);
-
 ngx_int_t ngx_http_apf_roster_declare(ngx_conf_t *cf);
 
 ngx_int_t ngx_http_apf_roster_join(ngx_cycle_t *cycle);

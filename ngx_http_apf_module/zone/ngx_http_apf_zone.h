@@ -87,6 +87,16 @@ struct ngx_http_apf_zone_s {
 };
 
 
+/* ngx_http_apf_layout.c */
+
+/* Memory that a reload keeps, unless its size or layout changes. */
+ngx_shm_zone_t *ngx_http_apf_shared_memory_add(ngx_conf_t *cf, ngx_str_t name,
+    size_t bytes);
+
+/* Whether the cycle has memory of this name, in any size and layout. */
+bool ngx_http_apf_shared_memory_exists(ngx_cycle_t *cycle, ngx_str_t name);
+
+
 /* ngx_http_apf_zone.c */
 
 /* The requests, running and waiting, that a zone of this size can hold. */
