@@ -104,19 +104,31 @@ apf_search_list(apf_classifier_t *classifier, apf_candidates_t *list)
 }
 
 
+static APF_DETOUR void
+apf_search_prefixes(apf_classifier_t *classifier, const apf_terms_t *terms,
+    apf_str_t value)
+{
+    const apf_term_t *term;
+    size_t            cursor = 0;
+
+    while ((term = apf_terms_next_prefix(terms, value, &cursor)) != NULL) {
+        apf_search_list(classifier, term->data);
+    }
+}
+
+
 static inline void
 apf_search_value(apf_classifier_t *classifier, const apf_terms_t *terms,
     apf_str_t value)
 {
     const apf_term_t *term = apf_terms_exact(terms, value);
-    size_t            cursor = 0;
 
     if (term != NULL) {
         apf_search_list(classifier, term->data);
     }
 
-    while ((term = apf_terms_next_prefix(terms, value, &cursor)) != NULL) {
-        apf_search_list(classifier, term->data);
+    if (terms->prefix_length_count != 0) {
+        apf_search_prefixes(classifier, terms, value);
     }
 }
 
