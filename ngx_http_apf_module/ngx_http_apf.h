@@ -24,6 +24,7 @@ typedef struct {
     ngx_http_complex_value_t complex;
     ngx_int_t                index; /* of a lone variable, or NGX_ERROR */
     ngx_str_t    header; /* of a lone "$http_*": its name, in lower case */
+    ngx_uint_t   header_hash;
     apf_origin_t origin;
 } ngx_http_apf_value_t;
 

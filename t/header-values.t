@@ -2,6 +2,7 @@
 
 use v5.36;
 use lib 't/lib';
+use APF::System qw(module_path project_path);
 use APF::Test;
 
 my ($nginx, $backend) = start(
@@ -43,5 +44,26 @@ for my $how (sort keys %HEADERS) {
 
 is $nginx->request('/mapped', headers => [ 'X-Mapped' => 'claimed' ])
     ->header('X-Ours'), 'mapped', 'a variable that is declared is no header';
+
+subtest 'a header that another module added' => sub {
+    plan skip_all => 'this nginx has its modules built in' if !module_path();
+
+    my $module =
+        project_path($ENV{TEST_APF_CLAIM} // 'build/t/claim_module.so');
+    my ($claiming) = start(
+        main   => qq{load_module "$module";},
+        http   => 'apf_zone api seats=1 {}',
+        server => <<~'END');
+            apf api;
+            add_header X-Ours $apf_user;
+
+            location /claim { apf_user $http_x_claim; empty_gif; }
+            location /other { apf_user $http_x_other; empty_gif; }
+            END
+
+    is $claiming->request('/claim')->header('X-Ours'), 'verified', 'is read';
+    is $claiming->request('/other')->header('X-Ours'), 'system:anonymous',
+        'or passed over';
+};
 
 done_testing;

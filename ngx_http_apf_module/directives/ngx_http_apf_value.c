@@ -174,7 +174,10 @@ ngx_http_apf_values_check(ngx_conf_t *cf)
             }
 
             if (flushes == NULL) {
-                values[i]->header = ngx_http_apf_header_name(cf, cmcf, name);
+                ngx_str_t header = ngx_http_apf_header_name(cf, cmcf, name);
+
+                values[i]->header = header;
+                values[i]->header_hash = ngx_hash_key(header.data, header.len);
             }
         }
     }
