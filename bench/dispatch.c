@@ -19,11 +19,11 @@
 
 typedef struct {
     apf_scheduler_t *scheduler;
-    uint64_t         now_ns;
-    apf_arrival_t   *arrivals;
-    apf_ticket_t   **running; /* a ring, oldest first */
-    size_t           seats;
-    size_t           started;
+    uint64_t now_ns;
+    apf_arrival_t *arrivals;
+    apf_ticket_t **running; /* a ring, oldest first */
+    size_t seats;
+    size_t started;
 } bench_t;
 
 
@@ -67,7 +67,7 @@ take_up(bench_t *bench, const apf_decision_t *decision)
 static void
 play_round(bench_t *bench)
 {
-    apf_ticket_t  *ticket = bench->running[bench->started % bench->seats];
+    apf_ticket_t *ticket = bench->running[bench->started % bench->seats];
     apf_arrival_t *arrival = ticket->request;
     apf_decision_t decision;
 
@@ -92,7 +92,7 @@ configure(bench_t *bench, apf_route_t *routes, size_t levels)
     apf_policy_t policy = { 0 };
     apf_report_t report = { 0 };
     apf_origin_t nowhere = { 0 };
-    char         name[32] = "catch-all";
+    char name[32] = "catch-all";
 
     for (size_t i = 0; i < levels; i++) {
         apf_level_t *level = apf_policy_add_level(&policy, apf_str(name),
@@ -124,9 +124,9 @@ main(int argc, char **argv)
     }
 
     bench_t bench = { .seats = strtoul(argv[1], NULL, 10) };
-    size_t  levels = strtoul(argv[2], NULL, 10);
-    size_t  requests = bench.seats + strtoul(argv[3], NULL, 10);
-    size_t  flows = argc > 4 ? strtoul(argv[4], NULL, 10) : requests;
+    size_t levels = strtoul(argv[2], NULL, 10);
+    size_t requests = bench.seats + strtoul(argv[3], NULL, 10);
+    size_t flows = argc > 4 ? strtoul(argv[4], NULL, 10) : requests;
 
     bench.scheduler = apf_scheduler_create(calloc(1, ZONE_BYTES), ZONE_BYTES);
     bench.arrivals = calloc(requests, sizeof(apf_arrival_t));
@@ -136,7 +136,7 @@ main(int argc, char **argv)
     for (size_t i = 0; i < requests; i++) {
         apf_arrival_t *arrival = &bench.arrivals[i];
         apf_decision_t decision;
-        uint64_t       flow = (i % flows + 1) * APF_GOLDEN;
+        uint64_t flow = (i % flows + 1) * APF_GOLDEN;
 
         *arrival = (apf_arrival_t) { .route = &routes[i % levels],
             .request = arrival,

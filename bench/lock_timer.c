@@ -10,19 +10,19 @@
 #include "zone/ngx_http_apf_zone.h"
 
 
-typeof(ngx_http_apf_lock)   __real_ngx_http_apf_lock, __wrap_ngx_http_apf_lock;
+typeof(ngx_http_apf_lock) __real_ngx_http_apf_lock, __wrap_ngx_http_apf_lock;
 typeof(ngx_http_apf_unlock) __real_ngx_http_apf_unlock,
     __wrap_ngx_http_apf_unlock;
 
 static _Atomic uint64_t *longest_ns;
-static uint64_t          taken_ns;
+static uint64_t taken_ns;
 
 
 static __attribute__((constructor)) void
 map_file(void)
 {
     const char *path = getenv("BENCH_LOCK_FILE");
-    int         fd = path != NULL ? open(path, O_RDWR) : -1;
+    int fd = path != NULL ? open(path, O_RDWR) : -1;
 
     longest_ns = mmap(NULL, sizeof(*longest_ns), PROT_READ | PROT_WRITE,
         MAP_SHARED, fd, 0);

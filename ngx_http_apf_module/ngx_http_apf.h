@@ -14,7 +14,7 @@
 #include "base/apf_report.h"
 
 
-typedef struct ngx_http_apf_zone_s  ngx_http_apf_zone_t;
+typedef struct ngx_http_apf_zone_s ngx_http_apf_zone_t;
 typedef struct ngx_http_apf_fleet_s ngx_http_apf_fleet_t;
 typedef struct ngx_http_apf_mount_s ngx_http_apf_mount_t;
 
@@ -22,17 +22,17 @@ typedef struct ngx_http_apf_mount_s ngx_http_apf_mount_t;
 /* Text with variables. */
 typedef struct {
     ngx_http_complex_value_t complex;
-    ngx_int_t                index; /* of a lone variable, or NGX_ERROR */
-    ngx_str_t    header; /* of a lone "$http_*": its name, in lower case */
-    ngx_uint_t   header_hash;
+    ngx_int_t index;  /* of a lone variable, or NGX_ERROR */
+    ngx_str_t header; /* of a lone "$http_*": its name, in lower case */
+    ngx_uint_t header_hash;
     apf_origin_t origin;
 } ngx_http_apf_value_t;
 
 
 /* A zone's name where it is used, which may be before it is defined. */
 typedef struct {
-    ngx_str_t            name;
-    apf_origin_t         origin;
+    ngx_str_t name;
+    apf_origin_t origin;
     ngx_http_apf_zone_t *zone; /* set once all of "http" has been read */
 } ngx_http_apf_reference_t;
 
@@ -40,7 +40,7 @@ typedef struct {
 /* What "apf" says. With neither member set, it is off. */
 typedef struct {
     ngx_http_apf_reference_t *named;
-    ngx_http_apf_value_t     *variable;
+    ngx_http_apf_value_t *variable;
 } ngx_http_apf_choice_t;
 
 
@@ -62,7 +62,7 @@ typedef struct {
     ngx_http_apf_choice_t *choice;
 
     /* With a mount the choice is off, and nested locations get this one. */
-    ngx_http_apf_mount_t  *mount;
+    ngx_http_apf_mount_t *mount;
     ngx_http_apf_choice_t *nested_choice;
 
     /* Each is NULL for its default. */

@@ -52,7 +52,7 @@ ngx_http_apf_log_changes(ngx_log_t *log, const ngx_http_apf_zone_t *zone)
 ngx_int_t
 ngx_http_apf_zones_commit(ngx_cycle_t *cycle)
 {
-    ngx_uint_t            count;
+    ngx_uint_t count;
     ngx_http_apf_zone_t **zones = ngx_http_apf_zones(cycle, &count);
 
     ngx_core_conf_t *ccf =
@@ -94,8 +94,8 @@ static void
 ngx_http_apf_zone_join(ngx_http_apf_zone_t *zone)
 {
     ngx_http_apf_shared_t *shared = zone->shared;
-    uint16_t               slot = ngx_http_apf_slot(ngx_http_apf_self);
-    uint64_t               now_ns = ngx_http_apf_lock(zone);
+    uint16_t slot = ngx_http_apf_slot(ngx_http_apf_self);
+    uint64_t now_ns = ngx_http_apf_lock(zone);
 
     /* The last worker in this slot may have left tickets. */
     ngx_http_apf_roll_call_locked(zone, now_ns);
@@ -120,7 +120,7 @@ ngx_http_apf_zone_join(ngx_http_apf_zone_t *zone)
 ngx_int_t
 ngx_http_apf_zones_join(ngx_cycle_t *cycle)
 {
-    ngx_uint_t            count;
+    ngx_uint_t count;
     ngx_http_apf_zone_t **zones = ngx_http_apf_zones(cycle, &count);
 
     /* The cache manager and loader come here too. */
@@ -154,9 +154,9 @@ ngx_http_apf_zones_join(ngx_cycle_t *cycle)
 void
 ngx_http_apf_zones_leave(ngx_cycle_t *cycle)
 {
-    ngx_uint_t            count;
+    ngx_uint_t count;
     ngx_http_apf_zone_t **zones = ngx_http_apf_zones(cycle, &count);
-    uint16_t              slot = ngx_http_apf_slot(ngx_http_apf_self);
+    uint16_t slot = ngx_http_apf_slot(ngx_http_apf_self);
 
     for (ngx_uint_t i = 0; ngx_http_apf_self != 0 && i < count; i++) {
         uint64_t now_ns = ngx_http_apf_lock(zones[i]);

@@ -10,7 +10,7 @@
 
 ngx_int_t ngx_http_apf_zones_commit(ngx_cycle_t *cycle);
 ngx_int_t ngx_http_apf_zones_join(ngx_cycle_t *cycle);
-void      ngx_http_apf_zones_leave(ngx_cycle_t *cycle);
+void ngx_http_apf_zones_leave(ngx_cycle_t *cycle);
 
 
 #endif /* NGX_HTTP_APF_RELOAD_H */

@@ -14,8 +14,8 @@
 
 struct apf_arena_chunk_s {
     apf_arena_chunk_t *next;
-    size_t             used_bytes;
-    size_t             size_bytes;
+    size_t used_bytes;
+    size_t size_bytes;
     alignas(max_align_t) char data[];
 };
 

@@ -50,7 +50,7 @@ apf_fail(apf_report_t *report, apf_origin_t origin, const char *format, ...)
 void
 apf_warn(apf_report_t *report, apf_origin_t origin, const char *format, ...)
 {
-    char    message[APF_MESSAGE_BYTES];
+    char message[APF_MESSAGE_BYTES];
     va_list args;
 
     va_start(args, format);
@@ -58,9 +58,9 @@ apf_warn(apf_report_t *report, apf_origin_t origin, const char *format, ...)
     va_end(args);
 
     apf_strings_t *warnings = &report->warnings;
-    apf_str_t      copy = apf_arena_copy(&report->arena, apf_str(message));
-    apf_str_t     *items = apf_arena_grow(&report->arena, warnings->items,
-            warnings->count, sizeof(apf_str_t));
+    apf_str_t copy = apf_arena_copy(&report->arena, apf_str(message));
+    apf_str_t *items = apf_arena_grow(&report->arena, warnings->items,
+        warnings->count, sizeof(apf_str_t));
 
     if (copy.data != NULL && items != NULL) {
         items[warnings->count++] = copy;

@@ -16,15 +16,15 @@
 /* Where something was written. Built-in objects have no file. */
 typedef struct {
     apf_str_t file;
-    uint32_t  line;
+    uint32_t line;
 } apf_origin_t;
 
 
 /* Messages read like nginx's, and end in " in FILE:LINE" given an origin. */
 typedef struct {
-    char          error[APF_MESSAGE_BYTES];
+    char error[APF_MESSAGE_BYTES];
     apf_strings_t warnings;
-    apf_arena_t   arena; /* holds the warnings; the caller frees it */
+    apf_arena_t arena; /* holds the warnings; the caller frees it */
 } apf_report_t;
 
 

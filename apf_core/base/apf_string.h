@@ -12,14 +12,14 @@
 
 
 typedef struct {
-    size_t      len;
+    size_t len;
     const char *data;
 } apf_str_t;
 
 
 typedef struct {
     apf_str_t *items;
-    size_t     count;
+    size_t count;
 } apf_strings_t;
 
 

@@ -53,7 +53,7 @@ apf_str_contains(apf_str_t text, apf_str_t part)
 static inline apf_str_t
 apf_str_cut(apf_str_t *text, char separator)
 {
-    apf_str_t   head = *text;
+    apf_str_t head = *text;
     const char *end = head.len ? memchr(head.data, separator, head.len) : NULL;
 
     if (end == NULL) {

@@ -19,7 +19,7 @@
 
 
 typedef struct {
-    uint32_t  code; /* or APF_INVALID_UTF8, for one byte */
+    uint32_t code; /* or APF_INVALID_UTF8, for one byte */
     apf_str_t bytes;
 } apf_character_t;
 
@@ -29,7 +29,7 @@ apf_writer_reserve(apf_writer_t *out, size_t bytes)
 {
     if (!out->failed && out->capacity - out->len < bytes) {
         size_t capacity = 2 * (out->len + bytes) + APF_WRITER_FIRST_BYTES;
-        char  *data = realloc(out->data, capacity);
+        char *data = realloc(out->data, capacity);
 
         out->failed = data == NULL;
 
@@ -60,7 +60,7 @@ apf_writef(apf_writer_t *out, const char *format, ...)
 
     /* A first try that does not fit tells how much room the second needs. */
     while (apf_writer_reserve(out, len + 1)) {
-        size_t  room = out->capacity - out->len;
+        size_t room = out->capacity - out->len;
         va_list arguments;
 
         va_start(arguments, format);
@@ -85,8 +85,8 @@ apf_take_character(apf_str_t *text)
     static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
 
     const uint8_t *bytes = (const uint8_t *) text->data;
-    uint32_t       code = bytes[0];
-    size_t         len = 1;
+    uint32_t code = bytes[0];
+    size_t len = 1;
 
     if (code >= 0x80) {
         size_t wanted = code >= 0xf0 ? 4 : code >= 0xe0 ? 3 : 2;

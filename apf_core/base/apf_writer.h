@@ -11,10 +11,10 @@
 
 
 typedef struct {
-    char  *data;
+    char *data;
     size_t len;
     size_t capacity;
-    bool   failed;
+    bool failed;
 } apf_writer_t;
 
 

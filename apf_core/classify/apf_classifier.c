@@ -13,14 +13,14 @@
 
 struct apf_classifier_s {
     apf_clauses_t clauses;
-    apf_index_t   index;
+    apf_index_t index;
 
     /* The search in progress. */
-    apf_trial_t         trial;
-    uint64_t            visit;
+    apf_trial_t trial;
+    uint64_t visit;
     const apf_clause_t *best; /* the earliest known to match */
-    bool                in_doubt;
-    uint64_t           *doubts; /* by clause: the last visit left undecided */
+    bool in_doubt;
+    uint64_t *doubts; /* by clause: the last visit left undecided */
 };
 
 
@@ -109,7 +109,7 @@ apf_search_prefixes(apf_classifier_t *classifier, const apf_terms_t *terms,
     apf_str_t value)
 {
     const apf_term_t *term;
-    size_t            cursor = 0;
+    size_t cursor = 0;
 
     while ((term = apf_terms_next_prefix(terms, value, &cursor)) != NULL) {
         apf_search_list(classifier, term->data);

@@ -17,13 +17,13 @@ typedef struct apf_classifier_s apf_classifier_t;
  * mistakes in it. NULL on an error.
  */
 apf_classifier_t *apf_classifier_create(const apf_policy_t *policy,
-    apf_report_t                                           *report);
+    apf_report_t *report);
 
 void apf_classifier_free(apf_classifier_t *classifier);
 
 /* Always answers with a schema that has a level. One thread at a time. */
 const apf_schema_t *apf_classify(apf_classifier_t *classifier,
-    apf_request_t                                 *request);
+    apf_request_t *request);
 
 const apf_clauses_t *apf_classifier_clauses(const apf_classifier_t *classifier);
 

@@ -13,25 +13,25 @@
  * not check the one before it.
  */
 typedef struct {
-    apf_clauses_t      *clauses;
+    apf_clauses_t *clauses;
     const apf_schema_t *schema;
-    apf_report_t       *report;
-    bool                failed;
+    apf_report_t *report;
+    bool failed;
 } apf_lowering_t;
 
 
 /* The alternatives for one field, while they are being collected. */
 typedef struct {
     apf_test_t *test; /* NULL while there are none */
-    bool        any;  /* one of them is "*" */
+    bool any;         /* one of them is "*" */
 } apf_choice_t;
 
 
 typedef struct {
     apf_choice_t choices[APF_FIELD_COUNT];
-    unsigned     needs;
-    size_t       rule;
-    size_t       entry;
+    unsigned needs;
+    size_t rule;
+    size_t entry;
 } apf_draft_t;
 
 
@@ -91,7 +91,7 @@ apf_draft_allow_regex(apf_lowering_t *lowering, apf_draft_t *draft,
     apf_field_t field, const apf_pattern_t *pattern)
 {
     apf_clauses_t *clauses = lowering->clauses;
-    apf_test_t    *test = apf_draft_test(lowering, draft, field);
+    apf_test_t *test = apf_draft_test(lowering, draft, field);
 
     if (clauses->regex_engine == NULL) {
         clauses->regex_engine = apf_regex_engine_create();
@@ -126,8 +126,8 @@ static void
 apf_draft_commit(apf_lowering_t *lowering, const apf_draft_t *draft)
 {
     apf_clauses_t *clauses = lowering->clauses;
-    apf_clause_t  *items = apf_arena_grow(&clauses->arena, clauses->items,
-         clauses->count, sizeof(apf_clause_t));
+    apf_clause_t *items = apf_arena_grow(&clauses->arena, clauses->items,
+        clauses->count, sizeof(apf_clause_t));
 
     if (!apf_lowering_check(lowering, items)) {
         return;
@@ -395,7 +395,7 @@ static void
 apf_lower_rule(apf_lowering_t *lowering, size_t index)
 {
     const apf_rule_t *rule = &lowering->schema->rules[index];
-    apf_draft_t       subjects = { .rule = index };
+    apf_draft_t subjects = { .rule = index };
 
     for (size_t i = 0; i < rule->subject_count; i++) {
         apf_lower_subject(lowering, &subjects, &rule->subjects[i]);

@@ -29,18 +29,18 @@ typedef enum {
 
 typedef struct {
     const apf_pattern_t *pattern;
-    const apf_regex_t   *regex;
+    const apf_regex_t *regex;
 } apf_test_regex_t;
 
 
 /* A field must have one of these values. A rule's clauses share its subjects.
  */
 typedef struct {
-    apf_field_t       field;
-    apf_terms_t       terms;
+    apf_field_t field;
+    apf_terms_t terms;
     apf_test_regex_t *regexes;
-    size_t            regex_count;
-    size_t            clause_count;
+    size_t regex_count;
+    size_t clause_count;
 
     /* Its terms and its expressions' prefixes; empty unless each has one. */
     apf_terms_t outline;
@@ -49,9 +49,9 @@ typedef struct {
 
 typedef struct {
     const apf_schema_t *schema;
-    unsigned            needs; /* apf_fact_t bits */
-    size_t              test_count;
-    const apf_test_t   *tests[APF_FIELD_COUNT]; /* in the order of the fields */
+    unsigned needs; /* apf_fact_t bits */
+    size_t test_count;
+    const apf_test_t *tests[APF_FIELD_COUNT]; /* in the order of the fields */
 
     /* In a manifest: which rule, and which of its entries of that kind. */
     size_t rule;
@@ -62,10 +62,10 @@ typedef struct {
 /* A zeroed apf_clauses_t is empty. Dangling schemas have no clauses. */
 typedef struct {
     const apf_policy_t *policy;
-    apf_clause_t       *items; /* in the order of their schemas */
-    size_t              count;
+    apf_clause_t *items; /* in the order of their schemas */
+    size_t count;
     apf_regex_engine_t *regex_engine; /* NULL until a pattern needs it */
-    apf_arena_t         arena;
+    apf_arena_t arena;
 } apf_clauses_t;
 
 
@@ -86,7 +86,7 @@ apf_clause_span_t apf_clauses_of(const apf_clauses_t *clauses,
 
 /* NULL if the clause takes any value of this field. */
 const apf_test_t *apf_clause_test(const apf_clause_t *clause,
-    apf_field_t                                       field);
+    apf_field_t field);
 
 
 /* Terms that every value that passes must match. Empty if there are none. */

@@ -18,17 +18,17 @@
 
 typedef struct {
     size_t len;
-    bool   full;
-    char   data[APF_REASON_BYTES + sizeof("...")];
+    bool full;
+    char data[APF_REASON_BYTES + sizeof("...")];
 } apf_reason_t;
 
 
 /* How one clause fared. */
 typedef struct {
     const apf_clause_t *clause;
-    apf_verdict_t       verdict;
-    unsigned            missing_facts;
-    const apf_test_t   *failed_test;
+    apf_verdict_t verdict;
+    unsigned missing_facts;
+    const apf_test_t *failed_test;
 } apf_outcome_t;
 
 
@@ -133,7 +133,7 @@ static void
 apf_say_groups(apf_reason_t *reason, const apf_trial_t *trial)
 {
     apf_strings_t groups = trial->request->identity.groups;
-    size_t        count = groups.count + (trial->implied_group.len != 0);
+    size_t count = groups.count + (trial->implied_group.len != 0);
 
     apf_say(reason, count == 0 ? "no group" : "");
 
@@ -148,7 +148,7 @@ static void
 apf_say_test(apf_reason_t *reason, apf_trial_t *trial, const apf_test_t *test)
 {
     const apf_terms_t *terms = &test->terms;
-    size_t             count = terms->count + test->regex_count;
+    size_t count = terms->count + test->regex_count;
 
     if (test->field == APF_FIELD_GROUP) {
         apf_say(reason, "the caller is in ");
@@ -213,7 +213,7 @@ apf_say_outcome(apf_reason_t *reason, apf_trial_t *trial, apf_outcome_t outcome)
 
     } else {
         const apf_match_t *match = outcome.clause->schema->match;
-        size_t             count = match->condition_count;
+        size_t count = match->condition_count;
 
         for (size_t i = 0; apf_say_list(reason, i, count, " and "); i++) {
             apf_say_quoted(reason, "if=", match->conditions[i].source, "");
@@ -292,7 +292,7 @@ static const apf_clause_t *
 apf_say_rule(apf_reason_t *reason, apf_trial_t *trial, apf_clause_span_t rest)
 {
     const apf_clause_t *clause = rest.first;
-    apf_outcome_t       nearest = apf_outcome(trial, clause);
+    apf_outcome_t nearest = apf_outcome(trial, clause);
 
     while (++clause < rest.end && clause->rule == rest.first->rule) {
         apf_outcome_t outcome = apf_outcome(trial, clause);
@@ -385,8 +385,8 @@ apf_explain(apf_classifier_t *classifier, apf_request_t *request,
     apf_explanation_t *explanation)
 {
     const apf_clauses_t *clauses = apf_classifier_clauses(classifier);
-    const apf_policy_t  *policy = clauses->policy;
-    const apf_schema_t  *chosen = apf_classify(classifier, request);
+    const apf_policy_t *policy = clauses->policy;
+    const apf_schema_t *chosen = apf_classify(classifier, request);
 
     *explanation = (apf_explanation_t) {
         .schema = chosen,
@@ -403,13 +403,13 @@ apf_explain(apf_classifier_t *classifier, apf_request_t *request,
     }
 
     apf_clause_span_t own = { 0 };
-    apf_trial_t       trial;
+    apf_trial_t trial;
 
     apf_trial_start(&trial, request);
 
     for (size_t i = 0; i < count; i++) {
         apf_reason_t reason = { 0 };
-        apf_miss_t  *miss = &explanation->misses[i];
+        apf_miss_t *miss = &explanation->misses[i];
 
         miss->schema = policy->schemas[i];
         own = apf_clauses_of(clauses, miss->schema, own.end);

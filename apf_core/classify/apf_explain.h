@@ -11,16 +11,16 @@
 /* The reason quotes the request's own bytes: escape it where it is shown. */
 typedef struct {
     const apf_schema_t *schema;
-    apf_str_t           reason;
+    apf_str_t reason;
 } apf_miss_t;
 
 
 typedef struct {
-    const apf_schema_t *schema;  /* as apf_classify() answers */
-    bool                matched; /* false: it is only the last resort */
+    const apf_schema_t *schema; /* as apf_classify() answers */
+    bool matched;               /* false: it is only the last resort */
 
     apf_miss_t *misses; /* the schemas tried before it, in that order */
-    size_t      miss_count;
+    size_t miss_count;
 
     apf_arena_t arena; /* holds the misses; the caller frees it */
 } apf_explanation_t;

@@ -91,12 +91,12 @@ apf_subject_parse(apf_identity_t *identity, apf_str_t subject, void *memory)
         (apf_str_t *) memory + apf_subject_most_groups(subject);
 
     apf_identity_t found = { .groups.items = groups_end };
-    char          *out = (char *) groups_end;
+    char *out = (char *) groups_end;
 
     *identity = (apf_identity_t) { .user = APF_STR("") };
 
     while (subject.len != 0) {
-        size_t    len = subject.len;
+        size_t len = subject.len;
         apf_str_t type = apf_str_cut(&subject, '=');
         apf_str_t value;
 

@@ -53,7 +53,7 @@ static bool
 apf_census_add(apf_census_t *census, const apf_clause_t *clause)
 {
     for (size_t i = 0; i < clause->test_count; i++) {
-        const apf_test_t  *test = clause->tests[i];
+        const apf_test_t *test = clause->tests[i];
         const apf_terms_t *terms = apf_test_outline(test);
 
         for (size_t j = 0; apf_test_can_anchor(test) && j < terms->count; j++) {
@@ -92,7 +92,7 @@ static size_t
 apf_anchor_cost(const apf_census_t *census, const apf_test_t *test)
 {
     const apf_terms_t *terms = apf_test_outline(test);
-    size_t             worst = 0;
+    size_t worst = 0;
 
     for (size_t i = 0; i < terms->count; i++) {
         const apf_term_t *term = terms->items[i];
@@ -116,7 +116,7 @@ static const apf_test_t *
 apf_anchor_choose(const apf_census_t *census, const apf_clause_t *clause)
 {
     const apf_test_t *anchor = NULL;
-    size_t            least = SIZE_MAX;
+    size_t least = SIZE_MAX;
 
     for (size_t i = 0; i < clause->test_count; i++) {
         const apf_test_t *test = clause->tests[i];
@@ -199,8 +199,8 @@ bool
 apf_index_build(apf_index_t *index, apf_clauses_t *clauses)
 {
     apf_census_t census = { 0 };
-    size_t       count = 0;
-    bool         ok = true;
+    size_t count = 0;
+    bool ok = true;
 
     while (ok && count < clauses->count
            && !apf_clause_always_matches(&clauses->items[count]))

@@ -15,27 +15,27 @@
 
 typedef struct {
     const apf_clause_t *clause;
-    const apf_test_t   *passed; /* by any request that reaches this list */
+    const apf_test_t *passed; /* by any request that reaches this list */
 } apf_candidate_t;
 
 
 typedef struct {
     apf_candidate_t *items; /* in the order of the clauses */
-    size_t           count;
-    uint64_t         visit; /* the last search that tried them */
+    size_t count;
+    uint64_t visit; /* the last search that tried them */
 } apf_candidates_t;
 
 
 typedef struct {
-    apf_terms_t         terms; /* whose data are apf_candidates_t */
+    apf_terms_t terms;         /* whose data are apf_candidates_t */
     const apf_clause_t *first; /* the earliest listed */
 } apf_field_index_t;
 
 
 typedef struct {
     apf_field_index_t fields[APF_FIELD_COUNT];
-    unsigned          used_fields; /* a bit for each that lists any clause */
-    apf_candidates_t  unanchored;
+    unsigned used_fields; /* a bit for each that lists any clause */
+    apf_candidates_t unanchored;
 
     /* The first clause that matches every request, or one past the last. */
     const apf_clause_t *end;

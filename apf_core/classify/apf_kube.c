@@ -121,7 +121,7 @@ apf_kube_read_object(apf_kube_request_t *kube, apf_str_t path)
         kube->namespace_name = apf_str_cut(&path, '/');
     }
 
-    bool      more = path.len != 0;
+    bool more = path.len != 0;
     apf_str_t next = apf_str_cut(&path, '/');
 
     /* The namespace itself is an object, which lies in that namespace. */
@@ -208,7 +208,7 @@ apf_kube_read(apf_request_t *request)
 {
     apf_kube_request_t *kube = &request->kube;
     const apf_method_t *method = apf_method_find(request->method);
-    apf_str_t           none = APF_STR("");
+    apf_str_t none = APF_STR("");
 
     *kube = (apf_kube_request_t) { false, none, none, none, none, none, none,
         none };

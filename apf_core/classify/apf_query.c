@@ -37,7 +37,7 @@ apf_query_decode(apf_request_t *request, apf_str_t text, apf_str_t *value)
         return true;
     }
 
-    char  *decoded = request->allocate(request, text.len);
+    char *decoded = request->allocate(request, text.len);
     size_t len = 0;
 
     if (decoded == NULL) {
@@ -79,7 +79,7 @@ apf_query_spells(apf_str_t text, apf_str_t name)
 static size_t
 apf_query_find_name(apf_str_t text, const apf_str_t *names, size_t count)
 {
-    bool   escaped = apf_str_holds(text, '%');
+    bool escaped = apf_str_holds(text, '%');
     size_t i = 0;
 
     while (i < count
@@ -98,7 +98,7 @@ apf_request_parameters(apf_request_t *request, const apf_str_t *names,
     size_t count, apf_str_t *values)
 {
     apf_str_t query = request->target.query;
-    uint64_t  initials = UINT64_C(1) << ('%' & 63);
+    uint64_t initials = UINT64_C(1) << ('%' & 63);
 
     for (size_t i = 0; i < count; i++) {
         values[i] = (apf_str_t) { 0 };

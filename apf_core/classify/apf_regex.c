@@ -20,20 +20,20 @@
 
 
 struct apf_regex_s {
-    pcre2_code         *code;
-    bool                plain_jit; /* needs none of pcre2_match()'s checks */
-    apf_str_t           prefix;
+    pcre2_code *code;
+    bool plain_jit; /* needs none of pcre2_match()'s checks */
+    apf_str_t prefix;
     apf_regex_engine_t *engine;
-    apf_regex_t        *next;
+    apf_regex_t *next;
 };
 
 
 struct apf_regex_engine_s {
-    pcre2_match_data    *data;
+    pcre2_match_data *data;
     pcre2_match_context *context;
-    pcre2_jit_stack     *stack;
-    apf_regex_t         *compiled;
-    apf_arena_t          arena;
+    pcre2_jit_stack *stack;
+    apf_regex_t *compiled;
+    apf_arena_t arena;
 };
 
 
@@ -134,8 +134,8 @@ apf_regex_needs_first(char *pattern, size_t len)
 {
     for (uint32_t stand_in = '0'; stand_in <= '1'; stand_in++) {
         uint32_t first = 0;
-        int      error;
-        size_t   offset;
+        int error;
+        size_t offset;
 
         pattern[0] = (char) stand_in;
 
@@ -190,7 +190,7 @@ apf_regex_compile(apf_regex_engine_t *engine, const apf_pattern_t *pattern,
     const apf_schema_t *schema, apf_report_t *report)
 {
     apf_regex_t *regex = apf_arena_alloc(&engine->arena, 1, sizeof(*regex));
-    char        *buffer =
+    char *buffer =
         apf_arena_alloc(&engine->arena, 2 * pattern->text.len + 1, 1);
 
     if (regex == NULL || buffer == NULL) {
@@ -200,8 +200,8 @@ apf_regex_compile(apf_regex_engine_t *engine, const apf_pattern_t *pattern,
 
     /* Without DOTALL, "%0A" in a path would slip past ".*". */
     uint32_t options = PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY;
-    int      error;
-    size_t   offset;
+    int error;
+    size_t offset;
 
     if (!apf_regex_has_own_anchor(pattern->text)) {
         options |= PCRE2_ANCHORED | PCRE2_ENDANCHORED;
@@ -258,9 +258,9 @@ apf_verdict_t
 apf_regex_match(const apf_regex_t *regex, apf_str_t value, size_t *budget)
 {
     apf_regex_engine_t *engine = regex->engine;
-    size_t              weight = 1 + value.len / APF_REGEX_BYTES_PER_STEP;
-    size_t              charge = APF_REGEX_FIRST_STEPS;
-    int                 rc = PCRE2_ERROR_MATCHLIMIT;
+    size_t weight = 1 + value.len / APF_REGEX_BYTES_PER_STEP;
+    size_t charge = APF_REGEX_FIRST_STEPS;
+    int rc = PCRE2_ERROR_MATCHLIMIT;
 
     for (uint32_t steps = APF_REGEX_FIRST_STEPS;
          rc == PCRE2_ERROR_MATCHLIMIT && charge <= *budget;

@@ -20,7 +20,7 @@ typedef enum {
 } apf_verdict_t;
 
 
-typedef struct apf_regex_s        apf_regex_t;
+typedef struct apf_regex_s apf_regex_t;
 typedef struct apf_regex_engine_s apf_regex_engine_t;
 
 

@@ -11,21 +11,21 @@
 
 /* As authenticated. The groups that Kubernetes implies need not be listed. */
 typedef struct {
-    apf_str_t     user; /* empty: anonymous */
+    apf_str_t user; /* empty: anonymous */
     apf_strings_t groups;
 } apf_identity_t;
 
 
 typedef struct {
-    apf_str_t path;         /* decoded and normalised */
-    apf_str_t query;        /* as sent, without the "?" */
-    bool      dot_segments; /* were removed, or may hide behind a "#" */
+    apf_str_t path;    /* decoded and normalised */
+    apf_str_t query;   /* as sent, without the "?" */
+    bool dot_segments; /* were removed, or may hide behind a "#" */
 } apf_target_t;
 
 
 /* The request as kube-apiserver reads it. */
 typedef struct {
-    bool      is_resource;
+    bool is_resource;
     apf_str_t verb;
     apf_str_t api_group;
     apf_str_t api_version;
@@ -40,9 +40,9 @@ typedef struct apf_request_s apf_request_t;
 
 struct apf_request_s {
     apf_identity_t identity;
-    apf_str_t      host; /* in lower case, without the port */
-    apf_str_t      method;
-    apf_target_t   target;
+    apf_str_t host; /* in lower case, without the port */
+    apf_str_t method;
+    apf_target_t target;
 
     /* Sent exactly as its path, with no query, body, rewrite or redirect. */
     bool bare;
@@ -54,7 +54,7 @@ struct apf_request_s {
     void *(*allocate)(apf_request_t *request, size_t bytes);
 
     /* For apf_request_kube() alone; the caller clears kube_known. */
-    bool               kube_known;
+    bool kube_known;
     apf_kube_request_t kube;
 };
 

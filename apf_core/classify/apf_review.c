@@ -12,14 +12,14 @@ apf_review_shadow(const apf_clauses_t *clauses, const apf_index_t *index,
     apf_clause_span_t own, apf_report_t *report)
 {
     const apf_object_t *object = &own.first->schema->object;
-    apf_shadow_t        shadow = apf_shadow_find(clauses, index, own);
+    apf_shadow_t shadow = apf_shadow_find(clauses, index, own);
 
     if (shadow.schema == NULL) {
         return;
     }
 
     const apf_object_t *by = &shadow.schema->object;
-    const char         *others = shadow.with_others ? " and others" : "";
+    const char *others = shadow.with_others ? " and others" : "";
 
     if (by->source == APF_SOURCE_BUILT_IN) {
         apf_warn(report, object->origin,
@@ -50,7 +50,7 @@ apf_clause_names_its_users(const apf_clause_t *clause)
 static void
 apf_review_flow(apf_clause_span_t own, apf_report_t *report)
 {
-    const apf_schema_t  *schema = own.first->schema;
+    const apf_schema_t *schema = own.first->schema;
     const apf_queuing_t *queuing = &schema->level->queuing;
 
     if (schema->flow != APF_FLOW_NONE || queuing->kind != APF_LEVEL_QUEUE
@@ -98,7 +98,7 @@ apf_review(const apf_clauses_t *clauses, const apf_index_t *index,
     apf_report_t *report)
 {
     const apf_policy_t *policy = clauses->policy;
-    apf_clause_span_t   own = { 0 };
+    apf_clause_span_t own = { 0 };
 
     for (size_t i = 0; i < policy->schema_count; i++) {
         const apf_schema_t *schema = policy->schemas[i];

@@ -12,7 +12,7 @@
 static bool
 apf_is_int64(apf_str_t text)
 {
-    bool     negative = apf_str_starts_with(text, APF_STR("-"));
+    bool negative = apf_str_starts_with(text, APF_STR("-"));
     uint64_t most = (uint64_t) INT64_MAX + negative;
     uint64_t number = 0;
 
@@ -47,7 +47,7 @@ apf_lexer_take(apf_lexer_t *lexer)
     apf_str_t symbols = APF_STR("=!(),<>");
     apf_str_t taken = lexer->token;
     apf_str_t rest = apf_str_trim(lexer->rest);
-    size_t    len = 0;
+    size_t len = 0;
 
     while (len < rest.len && !apf_is_blank(rest.data[len])
            && !apf_str_holds(symbols, rest.data[len]))
@@ -262,7 +262,7 @@ apf_field_value_unescape(apf_request_t *request, apf_str_t value)
         return value;
     }
 
-    char  *plain = request->allocate(request, value.len);
+    char *plain = request->allocate(request, value.len);
     size_t len = 0;
 
     if (plain == NULL) {

@@ -15,8 +15,8 @@
 /* The search for an earlier clause that matches all that a later one does. */
 typedef struct {
     const apf_clause_t *later;
-    unsigned            facts; /* that the requests in question all have */
-    size_t              effort;
+    unsigned facts; /* that the requests in question all have */
+    size_t effort;
 } apf_cover_t;
 
 
@@ -80,7 +80,7 @@ apf_clause_excludes(const apf_clause_t *clause, apf_field_t field,
 
 static bool
 apf_test_covers_by_implied_group(const apf_test_t *test,
-    const apf_clause_t                            *later)
+    const apf_clause_t *later)
 {
     if (test->field != APF_FIELD_GROUP
         || !apf_terms_match(&test->terms, APF_STR(APF_AUTHENTICATED)))
@@ -205,7 +205,7 @@ static const apf_schema_t *
 apf_cover_search_value(apf_cover_t *cover, const apf_terms_t *terms,
     apf_str_t value)
 {
-    const apf_term_t   *term = apf_terms_exact(terms, value);
+    const apf_term_t *term = apf_terms_exact(terms, value);
     const apf_schema_t *found =
         term != NULL ? apf_cover_search_list(cover, term->data) : NULL;
 
@@ -232,7 +232,7 @@ apf_cover_search(apf_cover_t *cover, const apf_index_t *index)
     }
 
     for (size_t i = 0; i < later->test_count && found == NULL; i++) {
-        const apf_test_t  *test = later->tests[i];
+        const apf_test_t *test = later->tests[i];
         const apf_terms_t *terms =
             test->terms.count != 0 ? &test->terms : &test->outline;
 

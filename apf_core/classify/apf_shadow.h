@@ -13,7 +13,7 @@
 
 typedef struct {
     const apf_schema_t *schema; /* NULL: no shadow was found */
-    bool                with_others;
+    bool with_others;
 } apf_shadow_t;
 
 

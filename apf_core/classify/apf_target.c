@@ -15,7 +15,7 @@ static bool
 apf_target_end_segment(apf_target_t *target)
 {
     apf_str_t *path = &target->path;
-    size_t     dots = 0;
+    size_t dots = 0;
 
     /* The slash at the front ends this loop. */
     while (dots < 2 && path->data[path->len - 1 - dots] == '.') {

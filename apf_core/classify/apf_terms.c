@@ -78,9 +78,9 @@ static bool
 apf_terms_note_prefix(apf_terms_t *terms, apf_arena_t *arena, apf_str_t text)
 {
     apf_prefix_length_t *lengths = terms->prefix_lengths;
-    size_t               count = terms->prefix_length_count;
-    size_t               last = text.len - 1;
-    size_t               i = 0;
+    size_t count = terms->prefix_length_count;
+    size_t last = text.len - 1;
+    size_t i = 0;
 
     while (i < count && lengths[i].last < last) {
         i++;
@@ -119,7 +119,7 @@ apf_terms_add(apf_terms_t *terms, apf_arena_t *arena, apf_str_t text,
         return *slot;
     }
 
-    apf_term_t  *term = apf_arena_alloc(arena, 1, sizeof(apf_term_t));
+    apf_term_t *term = apf_arena_alloc(arena, 1, sizeof(apf_term_t));
     apf_term_t **items =
         apf_arena_grow(arena, terms->items, terms->count, sizeof(apf_term_t *));
 

@@ -16,13 +16,13 @@
 
 typedef struct {
     apf_str_t text;
-    bool      is_prefix;
-    void     *data; /* for the set's owner */
+    bool is_prefix;
+    void *data; /* for the set's owner */
 } apf_term_t;
 
 
 typedef struct {
-    size_t   last;    /* the offset of their last byte */
+    size_t last;      /* the offset of their last byte */
     uint64_t samples; /* a bit by apf_prefix_sample() */
 } apf_prefix_length_t;
 
@@ -32,13 +32,13 @@ typedef struct {
     uint64_t exact_lengths; /* by apf_terms_bit() */
 
     apf_prefix_length_t *prefix_lengths; /* ascending */
-    size_t               prefix_length_count;
+    size_t prefix_length_count;
 
     apf_term_t **slots; /* at most half are used */
-    size_t       slot_mask;
+    size_t slot_mask;
 
     apf_term_t **items; /* in the order they were added */
-    size_t       count;
+    size_t count;
 } apf_terms_t;
 
 
@@ -100,7 +100,7 @@ apf_terms_next_prefix(const apf_terms_t *terms, apf_str_t value, size_t *cursor)
         if (apf_terms_has_bit(length.samples,
                 apf_prefix_sample(value.data, length.last)))
         {
-            apf_str_t   head = { length.last + 1, value.data };
+            apf_str_t head = { length.last + 1, value.data };
             apf_term_t *term = apf_terms_find(terms, head, true);
 
             if (term != NULL) {

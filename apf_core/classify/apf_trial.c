@@ -93,7 +93,7 @@ apf_trial_test_value(apf_trial_t *trial, const apf_test_t *test,
 static apf_verdict_t
 apf_trial_test(apf_trial_t *trial, const apf_test_t *test)
 {
-    apf_str_t     value = apf_trial_value(trial, test->field);
+    apf_str_t value = apf_trial_value(trial, test->field);
     apf_verdict_t verdict = APF_NO;
 
     if (test->field == APF_FIELD_GROUP) {
@@ -137,7 +137,7 @@ apf_trial_tests(apf_trial_t *trial, const apf_clause_t *clause,
 {
     while (*next < clause->test_count && clause->tests[*next]->field < end) {
         const apf_test_t *test = clause->tests[(*next)++];
-        apf_verdict_t     result =
+        apf_verdict_t result =
             test == passed ? APF_YES : apf_trial_test(trial, test);
 
         if (result != APF_YES) {
@@ -161,7 +161,7 @@ apf_trial_clause(apf_trial_t *trial, const apf_clause_t *clause,
     const apf_test_t *passed)
 {
     const apf_request_t *request = trial->request;
-    size_t               next = 0;
+    size_t next = 0;
 
     trial->missing_facts = 0;
     trial->failed_test = NULL;

@@ -18,15 +18,15 @@
 
 typedef struct {
     apf_request_t *request;
-    apf_str_t      implied_group; /* empty if there is none */
-    size_t         regex_budget;
+    apf_str_t implied_group; /* empty if there is none */
+    size_t regex_budget;
 
     /* Why the last clause did not match. With neither, its conditions. */
-    unsigned          missing_facts;
+    unsigned missing_facts;
     const apf_test_t *failed_test;
 
     apf_str_t resource; /* as "pods/log"; empty until needed */
-    char      resource_buffer[APF_RESOURCE_BYTES];
+    char resource_buffer[APF_RESOURCE_BYTES];
 } apf_trial_t;
 
 

@@ -28,7 +28,7 @@ static void
 apf_take_argument(apf_writer_t *out, apf_writer_t *draft)
 {
     apf_str_t text = apf_written(draft);
-    bool      quoted = false;
+    bool quoted = false;
 
     for (size_t i = 0; i < text.len; i++) {
         quoted |= apf_str_holds(APF_STR(" \t\r\n;{}\"'\\"), text.data[i]);
@@ -84,7 +84,7 @@ static void
 apf_write_schema_parameters(apf_writer_t *out, const apf_schema_t *schema)
 {
     const apf_match_t *match = schema->match;
-    apf_writer_t       draft = { 0 };
+    apf_writer_t draft = { 0 };
 
     apf_writef(out, " level=%.*s", APF_STR_ARG(schema->level_name));
 
@@ -123,7 +123,7 @@ apf_write_schema_parameters(apf_writer_t *out, const apf_schema_t *schema)
 static void
 apf_write_level_parameters(apf_writer_t *out, const apf_level_t *level)
 {
-    const apf_seats_t   *seats = &level->seats;
+    const apf_seats_t *seats = &level->seats;
     const apf_queuing_t *queuing = &level->queuing;
 
     if (queuing->kind == APF_LEVEL_EXEMPT) {
@@ -135,8 +135,8 @@ apf_write_level_parameters(apf_writer_t *out, const apf_level_t *level)
 
     const struct {
         const char *name;
-        uint64_t    value;
-        uint64_t    unsaid;
+        uint64_t value;
+        uint64_t unsaid;
         const char *unit;
     } parameters[] = {
         { "shares", seats->shares, UINT64_MAX, "" },

@@ -56,7 +56,7 @@ apf_export_name(apf_export_t *export, apf_str_t name)
         return name;
     }
 
-    char  *likeness = apf_export_alloc(export, name.len + APF_SUFFIX_BYTES, 1);
+    char *likeness = apf_export_alloc(export, name.len + APF_SUFFIX_BYTES, 1);
     size_t len = 0;
 
     if (likeness == NULL) {
@@ -90,7 +90,7 @@ apf_export_step(const apf_exported_t *earlier, const apf_exported_t *later)
 {
     apf_str_t a = earlier->name;
     apf_str_t b = later->name;
-    int       order = memcmp(a.data, b.data, a.len < b.len ? a.len : b.len);
+    int order = memcmp(a.data, b.data, a.len < b.len ? a.len : b.len);
 
     return order != 0 ? order > 0 : a.len > b.len;
 }
@@ -180,7 +180,7 @@ apf_export_levels(apf_export_t *export, const apf_policy_t *policy)
         apf_export_alloc(export, export->count, sizeof(apf_exported_t));
 
     for (size_t i = 0; i < export->count && !export->failed; i++) {
-        const apf_level_t   *level = policy->levels[i];
+        const apf_level_t *level = policy->levels[i];
         const apf_queuing_t *queuing = &level->queuing;
 
         bool per_flow = queuing->kind == APF_LEVEL_QUEUE && !queuing->queues;

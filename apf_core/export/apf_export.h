@@ -32,25 +32,25 @@ typedef enum {
 typedef struct {
     const apf_object_t *object;
     const apf_schema_t *schema; /* one of these two is NULL */
-    const apf_level_t  *level;
+    const apf_level_t *level;
 
-    apf_str_t name;   /* a DNS name */
-    unsigned  losses; /* a bit for each apf_loss_t */
+    apf_str_t name;  /* a DNS name */
+    unsigned losses; /* a bit for each apf_loss_t */
 
     /* Of a schema. */
-    apf_str_t         level_name;
-    uint32_t          precedence;
+    apf_str_t level_name;
+    uint32_t precedence;
     const apf_rule_t *rules;
-    size_t            rule_count;
+    size_t rule_count;
 } apf_exported_t;
 
 
 /* A zeroed apf_export_t is ready for use. The caller frees its arena. */
 typedef struct {
-    apf_arena_t     arena;
+    apf_arena_t arena;
     apf_exported_t *items;
-    size_t          count;
-    bool            failed; /* memory ran out */
+    size_t count;
+    bool failed; /* memory ran out */
 } apf_export_t;
 
 

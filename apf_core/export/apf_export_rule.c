@@ -13,7 +13,7 @@
 typedef struct {
     apf_export_t *export;
     const apf_match_t *match;
-    unsigned           losses;
+    unsigned losses;
 } apf_narrowing_t;
 
 
@@ -32,7 +32,7 @@ static const struct {
     { "move", NULL }, { "propfind", NULL }, { "proppatch", NULL },
     { "lock", NULL }, { "unlock", NULL } };
 
-static apf_str_t           apf_star = APF_STR_INIT("*");
+static apf_str_t apf_star = APF_STR_INIT("*");
 static const apf_strings_t apf_everything = { &apf_star, 1 };
 
 
@@ -244,7 +244,7 @@ apf_narrow_names(apf_narrowing_t *narrowing, apf_field_t field)
 
     for (size_t i = 0; names.items && i < patterns->count; i++) {
         apf_str_t text = patterns->items[i].text;
-        bool      is_scope = field == APF_FIELD_NAMESPACE;
+        bool is_scope = field == APF_FIELD_NAMESPACE;
 
         if (patterns->items[i].kind != APF_PATTERN_EXACT
             || (is_scope && text.len != 0 && !apf_is_dns_label(text)))
@@ -304,8 +304,8 @@ apf_narrow_paths(apf_narrowing_t *narrowing)
 
     for (size_t i = 0; urls.items && i < paths->count; i++) {
         apf_str_t text = paths->items[i].text;
-        char     *url = apf_export_alloc(narrowing->export, text.len + 2, 1);
-        bool      is_folder = apf_str_ends_in(text, '/');
+        char *url = apf_export_alloc(narrowing->export, text.len + 2, 1);
+        bool is_folder = apf_str_ends_in(text, '/');
 
         if (url == NULL) {
             break;
@@ -354,9 +354,9 @@ apf_narrow_urls(apf_narrowing_t *narrowing, apf_rule_t *rule)
 void
 apf_export_match(apf_export_t *export, apf_exported_t *item)
 {
-    const apf_match_t    *match = item->schema->match;
+    const apf_match_t *match = item->schema->match;
     const apf_patterns_t *fields = match->fields;
-    apf_narrowing_t       narrowing = { .export = export, .match = match };
+    apf_narrowing_t narrowing = { .export = export, .match = match };
 
     apf_rule_t *rule = apf_export_alloc(export, 1, sizeof(apf_rule_t));
     if (rule == NULL) {

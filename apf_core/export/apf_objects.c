@@ -11,7 +11,7 @@ static void
 apf_write_annotations(apf_writer_t *out, const apf_exported_t *item)
 {
     const apf_object_t *object = item->object;
-    apf_writer_t        draft = { 0 };
+    apf_writer_t draft = { 0 };
 
     apf_json_raw(out, "annotations", "{");
 
@@ -167,7 +167,7 @@ static void
 apf_write_conditions(apf_writer_t *out, const apf_exported_t *item,
     apf_str_t created)
 {
-    bool         found = item->schema->level != NULL;
+    bool found = item->schema->level != NULL;
     apf_writer_t message = { 0 };
 
     apf_writef(&message, "priority level \"%.*s\" %s",
@@ -206,7 +206,7 @@ static void
 apf_write_level_spec(apf_writer_t *out, const apf_level_t *level)
 {
     const apf_seats_t *seats = &level->seats;
-    bool               exempt = level->queuing.kind == APF_LEVEL_EXEMPT;
+    bool exempt = level->queuing.kind == APF_LEVEL_EXEMPT;
 
     apf_json_text(out, "type", apf_str(exempt ? "Exempt" : "Limited"));
     apf_json_raw(out, exempt ? "exempt" : "limited", "{");

@@ -103,7 +103,7 @@ void
 apf_write_cells(apf_writer_t *out, const apf_exported_t *item, uint64_t age_s)
 {
     const apf_schema_t *schema = item->schema;
-    apf_writer_t        directive = { 0 };
+    apf_writer_t directive = { 0 };
 
     apf_json_text(out, NULL, item->object->name);
 

@@ -51,8 +51,8 @@ static apf_traffic_t
 apf_traffic_sum(const apf_scheduler_t *scheduler)
 {
     apf_traffic_t sum = { 0 };
-    uint64_t      limited[APF_MAX_LEVELS];
-    size_t        limited_count = 0;
+    uint64_t limited[APF_MAX_LEVELS];
+    size_t limited_count = 0;
 
     for (uint32_t i = 0; i < scheduler->level_count; i++) {
         if (apf_level_has_fixed_limit(&scheduler->levels[i])) {

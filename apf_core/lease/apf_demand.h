@@ -19,7 +19,7 @@ typedef struct {
 
 /* Call once for each renewal. An idle replica wants 0. */
 uint32_t apf_demand_read(apf_demand_t *demand,
-    const apf_scheduler_t             *scheduler);
+    const apf_scheduler_t *scheduler);
 
 
 #endif /* APF_DEMAND_H */

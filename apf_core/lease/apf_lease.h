@@ -64,8 +64,8 @@ typedef struct {
  */
 typedef struct {
     uint64_t sequence;
-    char     id[sizeof("0123456789abcdef")];
-    char     numbers[96];
+    char id[sizeof("0123456789abcdef")];
+    char numbers[96];
 } apf_renewal_t;
 
 

@@ -12,9 +12,9 @@
 
 
 typedef struct {
-    const char          *kind;
-    const char          *list_kind;
-    const char          *noun;
+    const char *kind;
+    const char *list_kind;
+    const char *noun;
     apf_object_reader_pt read;
 } apf_kind_t;
 
@@ -33,7 +33,7 @@ static const apf_kind_t apf_kinds[] = {
 };
 
 static const struct {
-    const char       *name;
+    const char *name;
     apf_api_version_t version;
 } apf_api_versions[] = {
     { APF_API_GROUP "/v1", APF_API_V1 },
@@ -144,9 +144,9 @@ apf_manifest_read_object(const apf_reading_t *file, const apf_node_t *node,
     }
 
     apf_reading_t reading = *file;
-    apf_place_t   root = { .reading = &reading,
-          .node = node,
-          .line = node->line };
+    apf_place_t root = { .reading = &reading,
+        .node = node,
+        .line = node->line };
 
     if (node->kind != APF_NODE_MAPPING) {
         return apf_fail(file->report, apf_place_origin(&root),

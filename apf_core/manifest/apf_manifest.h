@@ -14,7 +14,7 @@
 typedef struct {
     apf_str_t file; /* for messages */
     apf_str_t content;
-    bool      queue_per_flow; /* in place of shuffle sharding */
+    bool queue_per_flow; /* in place of shuffle sharding */
 } apf_manifest_t;
 
 

@@ -45,11 +45,11 @@ apf_is_unedited_built_in(const apf_place_t *root, apf_object_reader_pt read)
         return false;
     }
 
-    apf_policy_t  policy = { 0 };
-    apf_report_t  report = { 0 };
-    apf_writer_t  actual = { 0 };
+    apf_policy_t policy = { 0 };
+    apf_report_t report = { 0 };
+    apf_writer_t actual = { 0 };
     apf_reading_t reading = *root->reading;
-    apf_place_t   aside = *root;
+    apf_place_t aside = *root;
 
     reading.policy = &policy;
     reading.report = &report;

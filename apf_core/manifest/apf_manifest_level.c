@@ -131,7 +131,7 @@ apf_level_read_limited(const apf_place_t *root, const apf_place_t *limited,
     apf_level_t *level)
 {
     const apf_reading_t *reading = root->reading;
-    apf_seats_t         *seats = &level->seats;
+    apf_seats_t *seats = &level->seats;
 
     apf_place_t shares = apf_place_member(limited, apf_shares_key(reading));
     apf_place_t lendable = apf_place_member(limited, "lendablePercent");

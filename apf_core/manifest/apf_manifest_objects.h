@@ -16,7 +16,7 @@ bool apf_manifest_read_schema(const apf_place_t *root);
 
 /* Calls one of those, but heeds the annotations that an export has left. */
 bool apf_manifest_read_annotated(const apf_place_t *root,
-    apf_object_reader_pt                            read);
+    apf_object_reader_pt read);
 
 
 #endif /* APF_MANIFEST_OBJECTS_H */

@@ -247,8 +247,8 @@ static bool
 apf_rule_read_subject(const apf_place_t *entry, void *item)
 {
     apf_subject_t *subject = item;
-    apf_place_t    kind = apf_place_member(entry, "kind");
-    size_t         chosen = 0;
+    apf_place_t kind = apf_place_member(entry, "kind");
+    size_t chosen = 0;
 
     while (!apf_place_is(&kind, apf_subject_kinds[chosen].kind)) {
         if (++chosen == APF_COUNT(apf_subject_kinds)) {

@@ -99,7 +99,7 @@ apf_metadata_check_labels(const apf_place_t *labels)
 {
     for (size_t i = 0; i < apf_place_count(labels); i++) {
         apf_place_t label = apf_place_entry(labels, i);
-        apf_str_t   value = apf_place_text(&label);
+        apf_str_t value = apf_place_text(&label);
 
         if (value.len != 0 && !apf_is_label_name(value)) {
             return apf_place_refuse(&label,

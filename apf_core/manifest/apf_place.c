@@ -49,7 +49,7 @@ apf_place_entry(const apf_place_t *parent, size_t index)
 apf_place_t
 apf_place_member(const apf_place_t *parent, const char *key)
 {
-    const apf_node_t  *node = parent->node;
+    const apf_node_t *node = parent->node;
     const apf_entry_t *entry = node ? apf_yaml_find(node, apf_str(key)) : NULL;
 
     if (entry != NULL) {
@@ -122,8 +122,8 @@ apf_place_fail(const apf_place_t *place, const char *format, ...)
 {
     const apf_reading_t *reading = place->reading;
 
-    char    path[APF_PATH_BYTES] = "";
-    char    problem[APF_MESSAGE_BYTES];
+    char path[APF_PATH_BYTES] = "";
+    char problem[APF_MESSAGE_BYTES];
     va_list args;
 
     apf_place_path(place, path);
@@ -205,7 +205,7 @@ void
 apf_place_warn(const apf_place_t *place, const char *problem)
 {
     const apf_reading_t *reading = place->reading;
-    char                 path[APF_PATH_BYTES] = "";
+    char path[APF_PATH_BYTES] = "";
 
     apf_place_path(place, path);
     apf_warn(reading->report, apf_place_origin(place),

@@ -26,14 +26,14 @@ typedef enum {
 /* The object being read, and where it goes. */
 typedef struct {
     const apf_manifest_t *manifest;
-    apf_str_t             file; /* the policy's copy of its name */
-    apf_policy_t         *policy;
-    apf_report_t         *report;
-    bool                 *found; /* the file has a flow-control object */
+    apf_str_t file; /* the policy's copy of its name */
+    apf_policy_t *policy;
+    apf_report_t *report;
+    bool *found; /* the file has a flow-control object */
 
     apf_api_version_t version;
-    const char       *noun; /* "flow schema" */
-    apf_str_t         name;
+    const char *noun; /* "flow schema" */
+    apf_str_t name;
 } apf_reading_t;
 
 
@@ -41,24 +41,24 @@ typedef struct apf_place_s apf_place_t;
 
 struct apf_place_s {
     const apf_reading_t *reading;
-    const apf_place_t   *parent; /* NULL: the object itself */
-    apf_str_t            key;    /* no data: an item of a list */
-    size_t               index;
-    const apf_node_t    *node; /* NULL: absent or null */
-    uint32_t             line; /* if absent, the parent's */
+    const apf_place_t *parent; /* NULL: the object itself */
+    apf_str_t key;             /* no data: an item of a list */
+    size_t index;
+    const apf_node_t *node; /* NULL: absent or null */
+    uint32_t line;          /* if absent, the parent's */
 };
 
 
 apf_place_t apf_place_member(const apf_place_t *parent, const char *key);
 
 /* Of a list or a mapping. */
-size_t      apf_place_count(const apf_place_t *place);
+size_t apf_place_count(const apf_place_t *place);
 apf_place_t apf_place_entry(const apf_place_t *parent, size_t index);
 
 /* Each reads a value of any other type as absent. The text is terminated. */
 apf_str_t apf_place_text(const apf_place_t *place);
-bool      apf_place_is(const apf_place_t *place, const char *text);
-bool      apf_place_flag(const apf_place_t *place);
+bool apf_place_is(const apf_place_t *place, const char *text);
+bool apf_place_flag(const apf_place_t *place);
 
 apf_origin_t apf_place_origin(const apf_place_t *place);
 
@@ -80,7 +80,7 @@ bool apf_place_nonzero(const apf_place_t *place, uint32_t max,
     uint32_t *result);
 
 /* Each takes the policy's memory, and fails when that runs out. */
-bool  apf_place_keep(const apf_place_t *place, apf_str_t *copy);
+bool apf_place_keep(const apf_place_t *place, apf_str_t *copy);
 void *apf_place_array(const apf_place_t *list, size_t item_bytes);
 
 

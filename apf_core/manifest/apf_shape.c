@@ -8,9 +8,9 @@
 
 
 static const struct {
-    apf_node_kind_t  kind;
+    apf_node_kind_t kind;
     apf_shape_type_t entry_type;
-    const char      *expected;
+    const char *expected;
 } apf_shape_types[] = {
     [APF_SHAPE_ANY] = { APF_NODE_NULL, APF_SHAPE_ANY, NULL },
     [APF_SHAPE_BOOLEAN] = { APF_NODE_BOOLEAN, APF_SHAPE_ANY, "true or false" },

@@ -28,8 +28,8 @@ typedef struct apf_shape_s apf_shape_t;
 
 /* One field. An array of them ends with a NULL name. */
 struct apf_shape_s {
-    const char        *name;
-    apf_shape_type_t   type;
+    const char *name;
+    apf_shape_type_t type;
     const apf_shape_t *fields; /* of an object, or of each in a list */
 };
 
@@ -39,7 +39,7 @@ bool apf_shape_check(const apf_place_t *object, const apf_shape_t *fields);
 
 /* Each looks no deeper than the object's own keys. */
 bool apf_shape_check_known(const apf_place_t *object,
-    const apf_shape_t                        *fields);
+    const apf_shape_t *fields);
 bool apf_shape_check_unique(const apf_place_t *object);
 
 

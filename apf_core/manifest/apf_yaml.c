@@ -17,13 +17,13 @@
 /* A node, and what it amounts to with its aliases written out. */
 typedef struct {
     const apf_node_t *node;
-    size_t            bytes;
-    size_t            depth;
+    size_t bytes;
+    size_t depth;
 } apf_subtree_t;
 
 
 typedef struct {
-    apf_str_t     name; /* no data: a free slot */
+    apf_str_t name; /* no data: a free slot */
     apf_subtree_t subtree;
 } apf_anchor_t;
 
@@ -31,17 +31,17 @@ typedef struct {
 /* Open addressing, at most half full. */
 typedef struct {
     apf_anchor_t *slots;
-    size_t        slot_count;
-    size_t        count;
+    size_t slot_count;
+    size_t count;
 } apf_anchors_t;
 
 
 typedef struct {
     apf_events_t events;
-    size_t       aliased_bytes;
+    size_t aliased_bytes;
 
     /* Of the current document. */
-    apf_arena_t   arena;
+    apf_arena_t arena;
     apf_anchors_t anchors;
 } apf_builder_t;
 
@@ -116,8 +116,8 @@ static bool
 apf_build_alias(apf_builder_t *builder, size_t depth, apf_subtree_t *out)
 {
     const apf_events_t *events = &builder->events;
-    apf_origin_t        origin = { events->file, events->line };
-    const char         *name = (const char *) events->event.data.alias.anchor;
+    apf_origin_t origin = { events->file, events->line };
+    const char *name = (const char *) events->event.data.alias.anchor;
 
     const apf_anchor_t *anchor = NULL;
 
@@ -149,9 +149,9 @@ static bool
 apf_build_scalar(apf_builder_t *builder, apf_node_t *node, apf_subtree_t *out)
 {
     const yaml_event_t *event = &builder->events.event;
-    const char         *tag = (const char *) event->data.scalar.tag;
-    apf_str_t           text = { event->data.scalar.length,
-                  (const char *) event->data.scalar.value };
+    const char *tag = (const char *) event->data.scalar.tag;
+    apf_str_t text = { event->data.scalar.length,
+        (const char *) event->data.scalar.value };
 
     node->kind = APF_NODE_STRING;
     node->text = apf_arena_copy(&builder->arena, text);
@@ -205,9 +205,9 @@ static bool
 apf_build_key(apf_builder_t *builder, size_t depth, apf_subtree_t *parent,
     apf_str_t *key)
 {
-    apf_events_t       *events = &builder->events;
+    apf_events_t *events = &builder->events;
     const yaml_event_t *event = &events->event;
-    uint32_t            line = events->line;
+    uint32_t line = events->line;
 
     bool is_plain =
         event->type == YAML_SCALAR_EVENT && event->data.scalar.plain_implicit;
@@ -239,8 +239,8 @@ apf_build_entry(apf_builder_t *builder, size_t depth, apf_node_t *node,
     apf_subtree_t *out)
 {
     apf_events_t *events = &builder->events;
-    apf_entry_t   entry = { .line = events->line };
-    bool          has_key = node->kind == APF_NODE_MAPPING;
+    apf_entry_t entry = { .line = events->line };
+    bool has_key = node->kind == APF_NODE_MAPPING;
 
     if (has_key && !apf_build_key(builder, depth, out, &entry.key)) {
         return false;
@@ -326,7 +326,7 @@ apf_build(apf_builder_t *builder, size_t depth, apf_subtree_t *out)
     }
 
     const char *anchor = (const char *) apf_event_anchor(event);
-    apf_str_t   name = { 0, NULL };
+    apf_str_t name = { 0, NULL };
 
     if (anchor != NULL) {
         name = apf_arena_copy(&builder->arena, apf_str(anchor));

@@ -35,26 +35,26 @@ typedef struct apf_node_s apf_node_t;
 
 /* An item of a list, or a member of a mapping. */
 typedef struct {
-    apf_str_t         key;
+    apf_str_t key;
     const apf_node_t *value;
-    uint32_t          line;
-    bool              repeated; /* the key was given twice; line is the last */
+    uint32_t line;
+    bool repeated; /* the key was given twice; line is the last */
 } apf_entry_t;
 
 
 struct apf_node_s {
     apf_node_kind_t kind;
-    uint32_t        line;
+    uint32_t line;
 
     union {
         struct {
-            apf_str_t text;   /* as written, and terminated */
-            double    number; /* 0 or 1 for a boolean */
+            apf_str_t text; /* as written, and terminated */
+            double number;  /* 0 or 1 for a boolean */
         };
 
         struct {
             apf_entry_t *entries; /* a mapping's are sorted by key */
-            size_t       count;
+            size_t count;
         };
     };
 };

@@ -86,11 +86,11 @@ static size_t
 apf_events_adapt_json(char *text, size_t text_bytes)
 {
     size_t len = 0;
-    bool   escaped = false;
-    bool   indenting = true;
+    bool escaped = false;
+    bool indenting = true;
 
     for (size_t i = 0; i < text_bytes;) {
-        apf_str_t     rest = { text_bytes - i, text + i };
+        apf_str_t rest = { text_bytes - i, text + i };
         unsigned long wide = escaped ? 0 : apf_surrogate_pair(rest);
 
         if (wide != 0) {
@@ -119,9 +119,9 @@ apf_events_adapt_json(char *text, size_t text_bytes)
 static int
 apf_events_read(void *data, unsigned char *buffer, size_t size, size_t *read)
 {
-    apf_events_t  *events = data;
+    apf_events_t *events = data;
     yaml_parser_t *parser = &events->parser;
-    size_t         left = events->text_bytes - events->read_bytes;
+    size_t left = events->text_bytes - events->read_bytes;
 
     *read = size < left ? size : left;
     memcpy(buffer, events->text + events->read_bytes, *read);
@@ -177,7 +177,7 @@ static bool
 apf_events_line_is_template(const apf_events_t *events, uint32_t wanted)
 {
     const char *text = events->text;
-    uint32_t    line = 1;
+    uint32_t line = 1;
 
     for (size_t i = 1; i < events->text_bytes && line <= wanted; i++) {
         line += text[i - 1] == '\n';
@@ -208,8 +208,8 @@ static void
 apf_events_add_hint(const apf_events_t *events, char problem[APF_MESSAGE_BYTES])
 {
     static const struct {
-        apf_str_t   text;
-        bool        starts_line;
+        apf_str_t text;
+        bool starts_line;
         const char *name;
     } strays[] = {
         { APF_STR_INIT("\t"), true, "a tab in its indentation" },
@@ -219,9 +219,9 @@ apf_events_add_hint(const apf_events_t *events, char problem[APF_MESSAGE_BYTES])
     };
 
     const char *nearest = NULL;
-    uint32_t    nearest_line = 0;
-    uint32_t    line = 1;
-    bool        indenting = true;
+    uint32_t nearest_line = 0;
+    uint32_t line = 1;
+    bool indenting = true;
 
     for (size_t i = 0; i < events->text_bytes && line <= events->line; i++) {
         apf_str_t rest = { events->text_bytes - i, events->text + i };
@@ -264,7 +264,7 @@ apf_events_fail_to_parse(apf_events_t *events)
         return apf_events_fail(events, "\"%TAG\" is not supported");
     }
 
-    char     problem[APF_MESSAGE_BYTES];
+    char problem[APF_MESSAGE_BYTES];
     uint32_t context_line = (uint32_t) parser->context_mark.line + 1;
 
     events->line = (uint32_t) parser->problem_mark.line + 1;
@@ -297,7 +297,7 @@ apf_events_fail_to_parse(apf_events_t *events)
 bool
 apf_events_next(apf_events_t *events)
 {
-    yaml_event_t     *event = &events->event;
+    yaml_event_t *event = &events->event;
     yaml_event_type_t previous = event->type;
 
     /* JSON objects follow each other with no "---", as if each came first. */

@@ -11,17 +11,17 @@
 
 
 typedef struct {
-    apf_str_t     file;
+    apf_str_t file;
     apf_report_t *report;
 
     yaml_event_t event; /* the current one */
-    uint32_t     line;  /* where it starts */
+    uint32_t line;      /* where it starts */
 
     yaml_parser_t parser;
-    char         *text;
-    size_t        text_bytes;
-    size_t        read_bytes;
-    bool          braced; /* the document began with "{" */
+    char *text;
+    size_t text_bytes;
+    size_t read_bytes;
+    bool braced; /* the document began with "{" */
 } apf_events_t;
 
 

@@ -11,13 +11,13 @@
 typedef struct {
     const apf_entry_t *entry;
     const apf_entry_t *written; /* the entry itself, or its "<<" */
-    size_t             order;
+    size_t order;
 } apf_offer_t;
 
 
 typedef struct {
     apf_offer_t *items; /* NULL: only count */
-    size_t       count;
+    size_t count;
 } apf_offers_t;
 
 
@@ -73,7 +73,7 @@ apf_offer_all(apf_offers_t *offers, const apf_node_t *mapping)
 
     for (size_t i = 0; i < mapping->count; i++) {
         const apf_entry_t *written = &mapping->entries[i];
-        const apf_node_t  *value = written->value;
+        const apf_node_t *value = written->value;
 
         if (written->key.data != NULL) {
             apf_offer(offers, written, 1, written);
@@ -101,7 +101,7 @@ static size_t
 apf_offers_choose(const apf_offers_t *offers, apf_entry_t *entries)
 {
     const apf_offer_t *chosen = NULL;
-    size_t             count = 0;
+    size_t count = 0;
 
     for (size_t i = 0; i < offers->count; i++) {
         const apf_offer_t *offer = &offers->items[i];

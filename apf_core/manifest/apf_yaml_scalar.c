@@ -13,9 +13,9 @@
 
 
 static const struct {
-    const char     *spellings; /* each between spaces */
+    const char *spellings; /* each between spaces */
     apf_node_kind_t kind;
-    double          number;
+    double number;
 } apf_yaml_words[] = {
     { "  ~ null Null NULL ", APF_NODE_NULL, 0 },
     { " y Y yes Yes YES true True TRUE on On ON ", APF_NODE_BOOLEAN, 1 },
@@ -65,7 +65,7 @@ apf_yaml_integer(const char *text, double *number)
     static const struct {
         const char *prefix;
         const char *digits;
-        int         base;
+        int base;
     } bases[] = {
         { "0x", "0123456789abcdefABCDEF", 16 },
         { "0X", "0123456789abcdefABCDEF", 16 },

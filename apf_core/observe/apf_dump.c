@@ -25,11 +25,11 @@
 /* The requests of one queue, which lie together in a snapshot. */
 typedef struct {
     const apf_request_view_t *requests;
-    size_t                    count;
-    int64_t                   index; /* -1 in a level without queues */
-    uint32_t                  waiting;
-    uint64_t                  waiting_seats;
-    uint64_t                  seats_in_use;
+    size_t count;
+    int64_t index; /* -1 in a level without queues */
+    uint32_t waiting;
+    uint64_t waiting_seats;
+    uint64_t seats_in_use;
 } apf_queue_view_t;
 
 
@@ -47,7 +47,7 @@ apf_next_queue(const apf_snapshot_t *snapshot, apf_queue_view_t *queue)
         return false;
     }
 
-    bool    same_level = queue->count != 0 && p->level_id == p[-1].level_id;
+    bool same_level = queue->count != 0 && p->level_id == p[-1].level_id;
     int64_t index = same_level ? queue->index + 1 : 0;
 
     if (p->level == NULL || p->level->queuing.kind != APF_LEVEL_QUEUE) {
@@ -152,9 +152,9 @@ apf_dump_priority_levels(apf_writer_t *out, const apf_snapshot_t *snapshot)
 
     for (size_t i = 0; i < snapshot->level_count; i++) {
         const apf_level_view_t *level = &snapshot->levels[i];
-        size_t                  active = 0;
-        size_t                  waiting = 0;
-        size_t                  requests = 0;
+        size_t active = 0;
+        size_t waiting = 0;
+        size_t requests = 0;
 
         for (; apf_queue_is_in(&queue, level);
              apf_next_listed_queue(snapshot, &queue)) {
@@ -221,7 +221,7 @@ apf_dump_queues(apf_writer_t *out, const apf_snapshot_t *snapshot)
 
     for (size_t i = 0; i < snapshot->level_count; i++) {
         const apf_level_view_t *level = &snapshot->levels[i];
-        int64_t                 next = 0;
+        int64_t next = 0;
 
         for (; apf_queue_is_in(&queue, level);
              apf_next_listed_queue(snapshot, &queue)) {
@@ -250,8 +250,8 @@ static void
 apf_dump_time(apf_writer_t *out, const apf_snapshot_t *snapshot, uint64_t at_ns)
 {
     uint64_t unix_ns = snapshot->unix_ns - snapshot->now_ns + at_ns;
-    time_t   seconds = (time_t) (unix_ns / APF_NS_PER_S);
-    char     text[32];
+    time_t seconds = (time_t) (unix_ns / APF_NS_PER_S);
+    char text[32];
 
     const struct tm *utc = at_ns != 0 ? gmtime(&seconds) : NULL;
 
@@ -355,7 +355,7 @@ static void
 apf_dump_align(apf_writer_t *out, apf_str_t table)
 {
     size_t widths[APF_DUMP_COLUMNS] = { 0 };
-    char   gap[APF_DUMP_MAX_WIDTH + 2];
+    char gap[APF_DUMP_MAX_WIDTH + 2];
 
     memset(gap, ' ', sizeof(gap));
     gap[0] = ',';

@@ -18,9 +18,9 @@ typedef struct apf_metric_s apf_metric_t;
 
 /* One metric, as it is being written for one zone, level or series. */
 typedef struct {
-    apf_writer_t       *out;
+    apf_writer_t *out;
     const apf_metric_t *metric;
-    apf_writer_t        labels;
+    apf_writer_t labels;
 } apf_sampler_t;
 
 
@@ -155,7 +155,7 @@ static void
 apf_write_scaled(apf_writer_t *out, uint64_t value, uint64_t unit)
 {
     uint64_t fraction = value % unit;
-    int      digits = 6;
+    int digits = 6;
 
     apf_writef(out, "%" PRIu64, value / unit);
 
@@ -177,8 +177,8 @@ apf_sample_histogram(apf_sampler_t *sampler, const char *more_labels,
     static const apf_histogram_t empty;
 
     apf_writer_t *out = sampler->out;
-    uint64_t      unit = bounds == apf_duration_bounds_us ? APF_US_PER_S : 1;
-    uint64_t      count = 0;
+    uint64_t unit = bounds == apf_duration_bounds_us ? APF_US_PER_S : 1;
+    uint64_t count = 0;
 
     if (memcmp(histogram, &empty, sizeof(empty)) == 0) {
         return;

@@ -217,7 +217,7 @@ apf_snapshot_copy_locked(apf_snapshot_t *snapshot,
         return;
     }
 
-    bool     series = snapshot->stage == APF_COPY_SERIES;
+    bool series = snapshot->stage == APF_COPY_SERIES;
     uint32_t end = series ? snapshot->series_end : snapshot->ticket_end;
 
     for (uint32_t stop = apf_slice_end(snapshot, end); snapshot->cursor < stop;

@@ -30,13 +30,13 @@
 
 typedef struct {
     const apf_level_t *level; /* never NULL */
-    uint64_t           id;
-    apf_seats_t        seats;  /* upper is at most the capacity */
-    uint32_t           shards; /* 0: a queue per flow */
-    uint32_t           seats_in_use;
-    uint32_t           waiting;
-    uint32_t           active_queues;
-    uint64_t           typical_ns; /* a request's time on its seats */
+    uint64_t id;
+    apf_seats_t seats; /* upper is at most the capacity */
+    uint32_t shards;   /* 0: a queue per flow */
+    uint32_t seats_in_use;
+    uint32_t waiting;
+    uint32_t active_queues;
+    uint64_t typical_ns; /* a request's time on its seats */
 
     /* What is borrowed counts against lenders by their idle lendable seats. */
     uint32_t borrowed;
@@ -46,7 +46,7 @@ typedef struct {
 
 typedef struct {
     const apf_schema_t *schema;
-    const apf_level_t  *level;
+    const apf_level_t *level;
 
     /*
      * The policy does not send this schema to this level. Such a series comes
@@ -60,8 +60,8 @@ typedef struct {
 
 typedef struct {
     const apf_schema_t *schema;
-    const apf_level_t  *level;
-    apf_str_t           flow_name; /* the caller, namespace or a digest */
+    const apf_level_t *level;
+    apf_str_t flow_name; /* the caller, namespace or a digest */
 
     uint64_t schema_id;
     uint64_t level_id;
@@ -73,8 +73,8 @@ typedef struct {
     uint32_t seats;
 
     apf_ticket_state_t state; /* waiting, running or exempt */
-    bool               watch;
-    bool               dry_run;
+    bool watch;
+    bool dry_run;
 
     const apf_note_t *note; /* NULL if the zone had no room for one */
 } apf_request_view_t;
@@ -90,10 +90,10 @@ typedef enum {
 
 typedef struct {
     /* The caller sets these, and zeroes the rest. */
-    apf_str_t           zone_name;
-    size_t              zone_bytes;
+    apf_str_t zone_name;
+    size_t zone_bytes;
     const apf_policy_t *policy;
-    bool                with_requests;
+    bool with_requests;
 
     /* One instant, on the scheduler's clock and, from the caller, in UTC. */
     uint64_t now_ns;
@@ -107,23 +107,23 @@ typedef struct {
     uint32_t waiting;
     uint64_t recovered_seats;
 
-    size_t   used_bytes;
+    size_t used_bytes;
     uint32_t records[APF_RECORD_KINDS];
     uint32_t used_records[APF_RECORD_KINDS];
 
     apf_level_view_t levels[APF_MAX_LEVELS]; /* by name */
-    size_t           level_count;
+    size_t level_count;
 
     apf_refusal_t refusals[APF_RECENT_REFUSALS]; /* the latest first */
-    size_t        refusal_count;
+    size_t refusal_count;
 
     /* By level, then schema. No two have the same pair of names. */
     apf_series_view_t *series;
-    size_t             series_count;
+    size_t series_count;
 
     /* By level and queue; in a queue, waiting before running, then by age. */
     apf_request_view_t *requests;
-    size_t              request_count;
+    size_t request_count;
 
     bool failed; /* memory ran out */
 
@@ -138,11 +138,11 @@ typedef struct {
         APF_COPY_DONE
     } stage;
 
-    uint32_t    cursor;
-    uint32_t    series_end;
-    uint32_t    ticket_end;
+    uint32_t cursor;
+    uint32_t series_end;
+    uint32_t ticket_end;
     apf_note_t *spare_notes;
-    size_t      spare_note_count;
+    size_t spare_note_count;
 } apf_snapshot_t;
 
 

@@ -19,7 +19,7 @@
 
 
 typedef struct {
-    apf_request_t   core;
+    apf_request_t core;
     apf_snapshot_t *snapshot;
 } apf_noted_request_t;
 
@@ -42,7 +42,7 @@ static void *
 apf_noted_allocate(apf_request_t *request, size_t bytes)
 {
     apf_snapshot_t *snapshot = ((apf_noted_request_t *) request)->snapshot;
-    void           *memory = apf_arena_alloc(&snapshot->arena, 1, bytes);
+    void *memory = apf_arena_alloc(&snapshot->arena, 1, bytes);
 
     snapshot->failed |= memory == NULL;
 
@@ -152,7 +152,7 @@ apf_apportion_loans(apf_snapshot_t *snapshot)
 
     for (size_t i = 0; idle != 0 && i < snapshot->level_count; i++) {
         apf_level_view_t *view = &snapshot->levels[i];
-        uint32_t          own = apf_idle_lendable_seats(view);
+        uint32_t own = apf_idle_lendable_seats(view);
 
         view->lent = (uint32_t) ((borrowed * own + idle / 2) / idle);
         borrowed -= view->lent;
@@ -224,11 +224,11 @@ static void
 apf_arrange_series(apf_snapshot_t *snapshot)
 {
     apf_series_view_t *series = snapshot->series;
-    size_t             count = 0;
+    size_t count = 0;
 
     for (size_t i = 0; i < snapshot->series_count; i++) {
         apf_series_view_t *view = &series[i];
-        uint64_t           schema_id = view->counts.schema_id;
+        uint64_t schema_id = view->counts.schema_id;
 
         view->schema = apf_policy_schema(snapshot->policy, schema_id);
         view->level = apf_policy_level(snapshot->policy, view->counts.level_id);
@@ -299,7 +299,7 @@ static void
 apf_arrange_requests(apf_snapshot_t *snapshot)
 {
     apf_request_view_t *requests = snapshot->requests;
-    size_t              count = snapshot->request_count;
+    size_t count = snapshot->request_count;
 
     qsort(requests, count, sizeof(*requests), apf_compare_flows);
 

@@ -13,12 +13,12 @@
 
 
 typedef struct {
-    apf_str_t       name;
-    apf_str_t       level_name;
-    uint32_t        precedence;
+    apf_str_t name;
+    apf_str_t level_name;
+    uint32_t precedence;
     apf_flow_kind_t flow;
-    const char     *fields[APF_FIELD_COUNT];
-    bool            bare_only;
+    const char *fields[APF_FIELD_COUNT];
+    bool bare_only;
 } apf_built_in_schema_t;
 
 
@@ -80,7 +80,7 @@ apf_built_in_schema(apf_policy_t *policy, const apf_built_in_schema_t *built_in,
     apf_report_t *report)
 {
     apf_origin_t nowhere = { 0 };
-    uint64_t     id = apf_name_id(built_in->name);
+    uint64_t id = apf_name_id(built_in->name);
 
     for (size_t i = 0; i < policy->schema_count; i++) {
         if (policy->schemas[i]->object.id == id) {

@@ -27,7 +27,7 @@ static size_t
 apf_regex_class_end(apf_str_t text)
 {
     size_t i = apf_str_starts_with(text, APF_STR("[^")) ? 2 : 1;
-    bool   named = false; /* inside "[:alpha:]" */
+    bool named = false; /* inside "[:alpha:]" */
 
     for (size_t first = i; i < text.len; i++) {
         if (text.data[i] == '\\') {
@@ -57,8 +57,8 @@ static apf_str_t
 apf_cut_alternative(apf_field_t field, apf_str_t *list)
 {
     apf_str_t text = apf_str_trim(*list);
-    bool      regex = apf_str_starts_with(text, APF_STR("~"));
-    size_t    depth = 0;
+    bool regex = apf_str_starts_with(text, APF_STR("~"));
+    size_t depth = 0;
 
     bool at_bars = !regex && field != APF_FIELD_USER && field != APF_FIELD_GROUP
                    && field != APF_FIELD_PATH;
@@ -97,7 +97,7 @@ apf_path_is_normal(apf_pattern_t pattern)
     apf_str_t rest = apf_str_skip(pattern.text, 1);
 
     while (rest.len != 0) {
-        bool      last = !apf_str_holds(rest, '/');
+        bool last = !apf_str_holds(rest, '/');
         apf_str_t segment = apf_str_cut(&rest, '/');
 
         /* The end of a prefix may be only the start of a segment. */
@@ -172,7 +172,7 @@ static size_t
 apf_literal_respell(apf_field_t field, apf_pattern_t pattern, char *out)
 {
     apf_str_t text = pattern.text;
-    size_t    len = 0;
+    size_t len = 0;
 
     if (pattern.kind == APF_PATTERN_EXACT) {
         if (field == APF_FIELD_API_GROUP
@@ -243,7 +243,7 @@ apf_pattern_read(apf_field_t field, apf_str_t text)
 static apf_str_t
 apf_host_wildcard(apf_str_t text, char *out, size_t out_bytes)
 {
-    bool      star = apf_str_starts_with(text, APF_STR("*."));
+    bool star = apf_str_starts_with(text, APF_STR("*."));
     apf_str_t domain = apf_str_skip(text, star ? 2 : 1);
 
     if ((!star && !apf_str_starts_with(text, APF_STR(".")))
@@ -271,8 +271,8 @@ apf_match_add_one(apf_policy_t *policy, apf_schema_t *schema, apf_field_t field,
     }
 
     apf_patterns_t *patterns = &schema->match->fields[field];
-    apf_pattern_t   pattern = apf_pattern_read(field, text);
-    const char     *fault = NULL;
+    apf_pattern_t pattern = apf_pattern_read(field, text);
+    const char *fault = NULL;
 
     if (!apf_pattern_is_regex(&pattern)) {
         fault = apf_literal_fault(field, pattern);
@@ -317,7 +317,7 @@ apf_match_add(apf_policy_t *policy, apf_schema_t *schema, apf_field_t field,
     apf_str_t alternatives, apf_origin_t origin, apf_report_t *report)
 {
     apf_str_t list = apf_unquote(apf_str_trim(alternatives));
-    size_t    count = schema->match->fields[field].count;
+    size_t count = schema->match->fields[field].count;
 
     while (list.len != 0) {
         apf_str_t text = apf_cut_alternative(field, &list);

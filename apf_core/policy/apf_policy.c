@@ -174,7 +174,7 @@ apf_object_derive_uid(apf_policy_t *policy, const char *kind,
 
     uint64_t high = apf_hash(object->name, apf_hash(apf_str(kind), 0));
     uint64_t low = apf_hash(object->name, high);
-    char     text[APF_UID_BYTES + 1];
+    char text[APF_UID_BYTES + 1];
 
     (void) snprintf(text, sizeof(text),
         "%08" PRIx64 "-%04" PRIx64 "-8%03" PRIx64 "-%04" PRIx64 "-%012" PRIx64,
@@ -252,7 +252,7 @@ apf_schema_compare_trial(const void *one, const void *two)
 static bool
 apf_level_finish(apf_policy_t *policy, apf_level_t *level, apf_report_t *report)
 {
-    const apf_level_t   *first = apf_policy_level(policy, level->object.id);
+    const apf_level_t *first = apf_policy_level(policy, level->object.id);
     const apf_queuing_t *queuing = &level->queuing;
 
     if (first != level) {
@@ -283,8 +283,8 @@ apf_policy_divide_seats(apf_policy_t *policy, apf_origin_t origin,
     apf_report_t *report)
 {
     apf_seats_t *seats[APF_MAX_LEVELS];
-    size_t       sharers = 0;
-    bool         usable = false;
+    size_t sharers = 0;
+    bool usable = false;
 
     for (size_t i = 0; i < policy->level_count; i++) {
         apf_level_t *level = policy->levels[i];
@@ -335,7 +335,7 @@ static bool
 apf_schema_finish(apf_policy_t *policy, apf_schema_t *schema,
     apf_report_t *report)
 {
-    apf_object_t       *object = &schema->object;
+    apf_object_t *object = &schema->object;
     const apf_schema_t *first = apf_policy_schema(policy, object->id);
 
     if (first != schema) {
@@ -422,8 +422,8 @@ const apf_schema_t *
 apf_policy_schema(const apf_policy_t *policy, uint64_t id)
 {
     apf_schema_t *const *schemas = policy->schemas_by_id;
-    size_t               low = 0;
-    size_t               high = policy->schema_count;
+    size_t low = 0;
+    size_t high = policy->schema_count;
 
     while (low < high) {
         size_t middle = low + (high - low) / 2;

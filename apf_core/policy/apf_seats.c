@@ -10,7 +10,7 @@
 /* A level's claim to a seat that whole quotas leave over. */
 typedef struct {
     int64_t shortfall; /* below its exact quota, in 1/shares of a seat */
-    size_t  index;
+    size_t index;
 } apf_claim_t;
 
 
@@ -41,8 +41,8 @@ apf_seats_apportion(uint32_t total, apf_seats_t *const *levels, size_t count,
     int64_t shares)
 {
     apf_claim_t claims[APF_MAX_LEVELS];
-    size_t      claim_count = 0;
-    int64_t     left = total;
+    size_t claim_count = 0;
+    int64_t left = total;
 
     for (size_t i = 0; i < count; i++) {
         if (levels[i]->shares != 0) {
@@ -81,7 +81,7 @@ bool
 apf_seats_divide(uint32_t total, apf_seats_t *const *levels, size_t count)
 {
     int64_t shares = 0;
-    size_t  sharers = 0;
+    size_t sharers = 0;
 
     for (size_t i = 0; i < count; i++) {
         shares += levels[i]->shares;
@@ -97,7 +97,7 @@ apf_seats_divide(uint32_t total, apf_seats_t *const *levels, size_t count)
 
     for (size_t i = 0; i < count; i++) {
         apf_seats_t *level = levels[i];
-        uint64_t     lendable =
+        uint64_t lendable =
             apf_percent_of(level->nominal, level->lendable_percent);
 
         level->lower = level->nominal - (uint32_t) lendable;

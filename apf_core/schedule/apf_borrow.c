@@ -40,7 +40,7 @@ static void
 apf_borrow_set_caps(apf_level_state_t *level)
 {
     const apf_queuing_t *queuing = &level->queuing;
-    uint32_t             nominal = level->seats.nominal;
+    uint32_t nominal = level->seats.nominal;
 
     level->flow_cap = queuing->flow_seats ? queuing->flow_seats : APF_UNLIMITED;
 
@@ -58,8 +58,8 @@ void
 apf_borrow_divide(apf_scheduler_t *scheduler)
 {
     apf_level_state_t *levels[APF_MAX_LEVELS];
-    apf_seats_t       *seats[APF_MAX_LEVELS] = { NULL };
-    size_t             count = 0;
+    apf_seats_t *seats[APF_MAX_LEVELS] = { NULL };
+    size_t count = 0;
 
     /* In the policy's order, which decides ties. */
     for (uint32_t i = 0; i < scheduler->level_count; i++) {
@@ -210,7 +210,7 @@ apf_ticket_t *
 apf_borrow_next(apf_scheduler_t *scheduler, uint64_t now_ns)
 {
     while (scheduler->claims.top != NULL) {
-        apf_heap_node_t   *best = scheduler->claims.top;
+        apf_heap_node_t *best = scheduler->claims.top;
         apf_level_state_t *level =
             APF_CONTAINER(best, apf_level_state_t, claim);
 

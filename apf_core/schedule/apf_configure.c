@@ -156,7 +156,7 @@ apf_ticket_rehome(apf_scheduler_t *scheduler, apf_ticket_t *ticket,
     const apf_policy_t *policy)
 {
     const apf_schema_t *schema = apf_policy_schema(policy, ticket->schema_id);
-    apf_level_state_t  *level = &scheduler->levels[0];
+    apf_level_state_t *level = &scheduler->levels[0];
 
     if (schema != NULL && schema->level != NULL) {
         level = apf_scheduler_level(scheduler, schema->level->object.id);

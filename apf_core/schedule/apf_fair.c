@@ -38,7 +38,7 @@
 static int32_t
 apf_log2(uint64_t value)
 {
-    int      shift = 63 - __builtin_clzll(value) - APF_LOG_FRACTION_BITS;
+    int shift = 63 - __builtin_clzll(value) - APF_LOG_FRACTION_BITS;
     uint64_t mantissa = value >> shift;
 
     return shift * APF_LOG_ONE + (int32_t) mantissa;
@@ -113,8 +113,8 @@ apf_fair_next(apf_level_state_t *level)
     /* Charges grow unseen, so the top counts only once it is up to date. */
     while (queue == NULL) {
         apf_heap_node_t *top = level->ready.top;
-        apf_queue_t     *candidate = APF_CONTAINER(top, apf_queue_t, turn);
-        uint64_t         key = apf_fair_key(candidate);
+        apf_queue_t *candidate = APF_CONTAINER(top, apf_queue_t, turn);
+        uint64_t key = apf_fair_key(candidate);
 
         if (apf_before(top->key + level->typical_ns / APF_SLACK_PARTS, key)) {
             apf_heap_place(&level->ready, top, key);
@@ -212,7 +212,7 @@ void
 apf_fair_finished(const apf_ticket_t *ticket, bool abandoned, uint64_t now_ns)
 {
     apf_level_state_t *level = ticket->level;
-    uint64_t           ran_ns = now_ns - ticket->started_ns;
+    uint64_t ran_ns = now_ns - ticket->started_ns;
 
     if (ticket->queue->first != NULL) {
         apf_fair_limit_credit(ticket->queue);

@@ -40,7 +40,7 @@ static inline void
 apf_heap_lift(apf_heap_t *heap, apf_heap_node_t *node)
 {
     apf_heap_node_t *parent = node->parent;
-    bool             later = parent->children[1] == node;
+    bool later = parent->children[1] == node;
     apf_heap_node_t *between = node->children[!later];
 
     apf_heap_replace(heap, parent, node);
@@ -102,7 +102,7 @@ apf_heap_place(apf_heap_t *heap, apf_heap_node_t *node, uint64_t key)
 {
     apf_heap_remove(heap, node);
 
-    apf_heap_node_t  *parent = node;
+    apf_heap_node_t *parent = node;
     apf_heap_node_t **link = &heap->root;
 
     while (*link != NULL) {

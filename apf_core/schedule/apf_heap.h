@@ -27,7 +27,7 @@ typedef struct apf_heap_node_s apf_heap_node_t;
 struct apf_heap_node_s {
     apf_heap_node_t *children[2]; /* earlier, later */
     apf_heap_node_t *parent;      /* the root's is itself; NULL: in no heap */
-    uint64_t         key;
+    uint64_t key;
 };
 
 

@@ -138,7 +138,7 @@ void apf_backlog_note_length(apf_queue_t *queue);
 
 /* The waiter to refuse now that this one has joined, or NULL. */
 apf_ticket_t *apf_backlog_victim(apf_scheduler_t *scheduler,
-    apf_ticket_t                                 *newcomer);
+    apf_ticket_t *newcomer);
 
 bool apf_backlog_has_room_for_seatless(const apf_scheduler_t *scheduler);
 

@@ -56,7 +56,7 @@ apf_scheduler_create(void *memory, size_t bytes)
     }
 
     apf_scheduler_t *scheduler = memory;
-    char            *p = (char *) (scheduler + 1);
+    char *p = (char *) (scheduler + 1);
 
     p = apf_pool_init(&scheduler->tickets, p, tickets, sizeof(apf_ticket_t));
     p = apf_pool_init(&scheduler->queues, p, tickets, sizeof(apf_queue_t));

@@ -12,8 +12,8 @@
 
 
 typedef struct {
-    char    *records;
-    void    *free;
+    char *records;
+    void *free;
     uint32_t record_bytes;
     uint32_t capacity;
     uint32_t touched; /* records that have ever been taken */

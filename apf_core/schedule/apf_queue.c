@@ -57,7 +57,7 @@ apf_queue_free(apf_scheduler_t *scheduler, apf_queue_t *queue)
 
 static APF_DETOUR void
 apf_queue_forget_smallest_debt(apf_scheduler_t *scheduler,
-    apf_level_state_t                          *level)
+    apf_level_state_t *level)
 {
     apf_heap_node_t *smallest = level->debtors.top;
 
@@ -82,7 +82,7 @@ apf_queue_create(apf_scheduler_t *scheduler, apf_level_state_t *level,
     }
 
     /* A free record is idle and in no heap. */
-    apf_queue_t  *queue = apf_pool_take(&scheduler->queues);
+    apf_queue_t *queue = apf_pool_take(&scheduler->queues);
     apf_queue_t **bucket = apf_queue_bucket(scheduler, level, key);
 
     queue->level = level;
@@ -118,10 +118,10 @@ apf_queue_pick_shard(const apf_scheduler_t *scheduler,
     const apf_level_state_t *level, uint64_t flow)
 {
     const apf_queue_t *lightest = NULL;
-    uint32_t           position = 0;
+    uint32_t position = 0;
 
     do {
-        uint32_t           shard = apf_hand_card(flow, level->shards, position);
+        uint32_t shard = apf_hand_card(flow, level->shards, position);
         const apf_queue_t *queue = apf_queue_find(scheduler, level, shard);
 
         if (queue == NULL) {
@@ -218,7 +218,7 @@ apf_queue_add_waiter(apf_scheduler_t *scheduler, apf_ticket_t *ticket)
 void
 apf_queue_remove_waiter(apf_scheduler_t *scheduler, apf_ticket_t *ticket)
 {
-    apf_queue_t       *queue = ticket->queue;
+    apf_queue_t *queue = ticket->queue;
     apf_level_state_t *level = queue->level;
 
     if (level->gathering == queue && queue->first == ticket) {

@@ -147,7 +147,7 @@ apf_ticket_restore_waiter(apf_scheduler_t *scheduler, apf_ticket_t *ticket,
 static apf_ticket_t *
 apf_tickets_merge(apf_ticket_t *a, apf_ticket_t *b)
 {
-    apf_ticket_t  *merged = NULL;
+    apf_ticket_t *merged = NULL;
     apf_ticket_t **tail = &merged;
 
     while (a != NULL && b != NULL) {

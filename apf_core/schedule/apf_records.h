@@ -30,10 +30,10 @@
 #define APF_TOPICS     16384
 
 
-typedef struct apf_ticket_s      apf_ticket_t;
-typedef struct apf_queue_s       apf_queue_t;
+typedef struct apf_ticket_s apf_ticket_t;
+typedef struct apf_queue_s apf_queue_t;
 typedef struct apf_level_state_s apf_level_state_t;
-typedef struct apf_owner_s       apf_owner_t;
+typedef struct apf_owner_s apf_owner_t;
 
 
 typedef enum {
@@ -52,10 +52,10 @@ struct apf_ticket_s {
     apf_ticket_t *prev;
 
     apf_level_state_t *level;
-    apf_queue_t       *queue; /* while it waits or runs */
-    apf_series_t      *series;
-    apf_note_t        *note;    /* NULL when notes have run out */
-    void              *request; /* in the owner's memory */
+    apf_queue_t *queue; /* while it waits or runs */
+    apf_series_t *series;
+    apf_note_t *note; /* NULL when notes have run out */
+    void *request;    /* in the owner's memory */
 
     uint64_t schema_id;
     uint64_t flow;
@@ -64,42 +64,42 @@ struct apf_ticket_s {
 
     uint32_t seats; /* wanted while it waits, held while it runs */
     uint16_t owner;
-    uint16_t topic;  /* what a stream watches; 0: nothing */
-    uint8_t  state;  /* apf_ticket_state_t */
-    uint8_t  reason; /* apf_reason_t, once refused */
-    bool     parked; /* the owner waits to hear the decision */
-    bool     watch;
-    bool     dry_run;
+    uint16_t topic; /* what a stream watches; 0: nothing */
+    uint8_t state;  /* apf_ticket_state_t */
+    uint8_t reason; /* apf_reason_t, once refused */
+    bool parked;    /* the owner waits to hear the decision */
+    bool watch;
+    bool dry_run;
 };
 
 
 /* One flow or one shard. It exists while it has tickets or a debt. */
 struct apf_queue_s {
-    apf_queue_t       *next;  /* in its hash bucket */
+    apf_queue_t *next;        /* in its hash bucket */
     apf_level_state_t *level; /* NULL: a free record */
-    uint64_t           key;   /* the flow, or the shard's index */
+    uint64_t key;             /* the flow, or the shard's index */
 
     apf_heap_node_t turn; /* in the level's ready queues, or its debtors */
     apf_heap_node_t size; /* in the level's longest queues */
 
     apf_ticket_t *first;
-    uint64_t      waiting_seats;
-    uint32_t      waiting;
-    uint32_t      seats; /* held */
+    uint64_t waiting_seats;
+    uint32_t waiting;
+    uint32_t seats; /* held */
 
     uint64_t charge_ns;        /* seats * time; wraps */
     uint64_t charged_until_ns; /* a reading of the level's contended_ns */
-    bool     head_start;
+    bool head_start;
 };
 
 
 struct apf_level_state_s {
     /* Settings. */
-    uint64_t      id; /* 0: a free record */
+    uint64_t id; /* 0: a free record */
     apf_queuing_t queuing;
-    apf_seats_t   seats;   /* divided from the scheduler's capacity */
-    bool          blocked; /* can never have a seat */
-    uint32_t      order;   /* its place in the policy */
+    apf_seats_t seats; /* divided from the scheduler's capacity */
+    bool blocked;      /* can never have a seat */
+    uint32_t order;    /* its place in the policy */
 
     /* What the settings come to. */
     uint32_t shards; /* 0: a queue per flow */
@@ -113,19 +113,19 @@ struct apf_level_state_s {
     uint32_t active_queues; /* with a ticket */
 
     /* apf_fair.c */
-    apf_heap_t   ready;
-    apf_heap_t   debtors;
+    apf_heap_t ready;
+    apf_heap_t debtors;
     apf_queue_t *gathering;
-    uint64_t     clock_ns;
-    uint64_t     highest_debt_ns;
-    uint64_t     contended_ns;
-    uint64_t     ticked_ns;
-    uint64_t     typical_ns;
-    int32_t      typical_log; /* 0 until a request has ended */
+    uint64_t clock_ns;
+    uint64_t highest_debt_ns;
+    uint64_t contended_ns;
+    uint64_t ticked_ns;
+    uint64_t typical_ns;
+    int32_t typical_log; /* 0 until a request has ended */
 
     /* apf_borrow.c */
     apf_heap_node_t claim;
-    uint64_t        turn;
+    uint64_t turn;
 
     /* apf_backlog.c */
     apf_heap_t longest;
@@ -136,10 +136,10 @@ struct apf_level_state_s {
 
 /* A process that makes requests. */
 struct apf_owner_s {
-    apf_owner_t  *next_to_wake;
+    apf_owner_t *next_to_wake;
     apf_ticket_t *decided; /* parked tickets that no longer wait */
-    uint32_t      tickets;
-    bool          to_wake;
+    uint32_t tickets;
+    bool to_wake;
 };
 
 
@@ -155,14 +155,14 @@ typedef struct {
 
     /* apf_borrow.c */
     apf_heap_t claims;
-    uint32_t   lendable;
-    uint32_t   lendable_in_use;
-    uint64_t   turn;
+    uint32_t lendable;
+    uint32_t lendable_in_use;
+    uint64_t turn;
 
-    apf_pool_t    tickets;
-    apf_pool_t    queues;
+    apf_pool_t tickets;
+    apf_pool_t queues;
     apf_queue_t **buckets;
-    uint32_t      bucket_shift;
+    uint32_t bucket_shift;
 
     /* These bound the part of each array below that has been touched. */
     uint32_t level_count;
@@ -170,11 +170,11 @@ typedef struct {
     uint32_t topic_count;
 
     apf_owner_t *first_to_wake;
-    apf_stats_t  stats;
+    apf_stats_t stats;
 
     apf_level_state_t levels[APF_MAX_LEVELS]; /* the first is catch-all */
-    apf_owner_t       owners[APF_MAX_OWNERS];
-    uint32_t          watchers[APF_TOPICS];
+    apf_owner_t owners[APF_MAX_OWNERS];
+    uint32_t watchers[APF_TOPICS];
 } apf_scheduler_t;
 
 

@@ -17,34 +17,34 @@
  * ids set and the rest zeroed; the scheduler fills it in as the zone changes.
  */
 typedef struct {
-    uint64_t           schema_id;
-    uint64_t           level_id;
-    uint64_t           version;
+    uint64_t schema_id;
+    uint64_t level_id;
+    uint64_t version;
     apf_level_state_t *level;
-    apf_series_t      *series;
+    apf_series_t *series;
 } apf_route_t;
 
 
 typedef struct {
-    apf_route_t  *route;
-    void         *request;
-    uint64_t      flow;  /* a hash that callers cannot predict */
-    uint32_t      seats; /* 1 to APF_MAX_SEATS */
-    uint16_t      owner;
-    bool          watch;
-    bool          dry_run;
+    apf_route_t *route;
+    void *request;
+    uint64_t flow;  /* a hash that callers cannot predict */
+    uint32_t seats; /* 1 to APF_MAX_SEATS */
+    uint16_t owner;
+    bool watch;
+    bool dry_run;
     apf_details_t details;
 } apf_arrival_t;
 
 
 /* An exempt request has no ticket if memory is short, a refused one never. */
 typedef struct {
-    apf_ticket_t      *ticket;
+    apf_ticket_t *ticket;
     apf_ticket_state_t state;
-    apf_reason_t       reason;
-    uint32_t           seats;
-    uint32_t           retry_after_s;
-    uint64_t           waited_ns;
+    apf_reason_t reason;
+    uint32_t seats;
+    uint32_t retry_after_s;
+    uint64_t waited_ns;
 } apf_decision_t;
 
 
@@ -88,7 +88,7 @@ bool apf_scheduler_next_to_wake(apf_scheduler_t *scheduler, uint16_t *owner);
 
 /* One of the owner's decided tickets, to settle; NULL if there is none. */
 apf_ticket_t *apf_scheduler_decided(const apf_scheduler_t *scheduler,
-    uint16_t                                               owner);
+    uint16_t owner);
 
 /* Frees all that a dead or departing owner holds. */
 void apf_scheduler_remove_owner(apf_scheduler_t *scheduler, uint16_t owner,

@@ -253,7 +253,7 @@ void
 apf_stats_gauge(const apf_ticket_t *ticket, int sign)
 {
     apf_series_t *series = ticket->series;
-    uint32_t      one = (uint32_t) sign;
+    uint32_t one = (uint32_t) sign;
 
     switch (ticket->state) {
 

@@ -52,8 +52,8 @@ typedef struct apf_series_s apf_series_t;
 
 struct apf_series_s {
     apf_series_t *next;
-    uint64_t      schema_id; /* 0: a free record, or the overflow */
-    uint64_t      level_id;
+    uint64_t schema_id; /* 0: a free record, or the overflow */
+    uint64_t level_id;
 
     uint64_t arrived;
     uint64_t dispatched;
@@ -76,7 +76,7 @@ typedef struct {
     apf_str_t caller; /* the user or, when anonymous, the address */
     apf_str_t method;
     apf_str_t path;
-    bool      anonymous;
+    bool anonymous;
 } apf_details_t;
 
 
@@ -85,37 +85,37 @@ typedef struct apf_note_s apf_note_t;
 
 struct apf_note_s {
     apf_note_t *next;
-    uint8_t     caller_len;
-    uint8_t     method_len;
-    uint8_t     path_len;
-    bool        anonymous;
-    char        method[12];
-    char        caller[104];
-    char        path[192]; /* last, so that a copy may stop at its length */
+    uint8_t caller_len;
+    uint8_t method_len;
+    uint8_t path_len;
+    bool anonymous;
+    char method[12];
+    char caller[104];
+    char path[192]; /* last, so that a copy may stop at its length */
 };
 
 
 typedef struct {
-    uint64_t     at_ns;
-    uint64_t     waited_ns;
-    uint64_t     schema_id;
-    uint64_t     level_id;
-    uint64_t     flow;
+    uint64_t at_ns;
+    uint64_t waited_ns;
+    uint64_t schema_id;
+    uint64_t level_id;
+    uint64_t flow;
     apf_reason_t reason;
-    bool         dry_run;
-    apf_note_t   note;
+    bool dry_run;
+    apf_note_t note;
 } apf_refusal_t;
 
 
 typedef struct {
-    apf_pool_t    series;
-    apf_pool_t    notes;
+    apf_pool_t series;
+    apf_pool_t notes;
     apf_series_t *buckets[APF_SERIES_BUCKETS];
-    apf_series_t  overflow; /* for schemas that found no series left */
+    apf_series_t overflow; /* for schemas that found no series left */
 
     uint64_t recovered_seats; /* from dead owners */
 
-    uint64_t      refusal_count;
+    uint64_t refusal_count;
     apf_refusal_t refusals[APF_RECENT_REFUSALS]; /* a ring, by refusal_count */
 } apf_stats_t;
 

@@ -147,7 +147,7 @@ apf_ticket_place(apf_scheduler_t *scheduler, apf_ticket_t *ticket,
     uint64_t now_ns)
 {
     apf_level_state_t *level = ticket->level;
-    uint32_t           seats = apf_ticket_width(ticket);
+    uint32_t seats = apf_ticket_width(ticket);
 
     apf_fair_tick(level, now_ns);
 

@@ -25,7 +25,7 @@ typedef struct {
     /* A collection's only: who last found it smaller, and how small. */
     uint16_t witness_mib; /* 0: nobody */
     uint32_t witness;
-    bool     compact;
+    bool compact;
 } apf_size_t;
 
 
@@ -35,9 +35,9 @@ typedef struct {
 
 
 struct apf_sizes_s {
-    uint32_t       collection_sets;
-    uint32_t       view_sets;
-    bool           used; /* until then, no set is even read */
+    uint32_t collection_sets;
+    uint32_t view_sets;
+    bool used; /* until then, no set is even read */
     apf_size_set_t sets[];
 };
 
@@ -46,7 +46,7 @@ apf_sizes_t *
 apf_sizes_create(void *memory, size_t bytes)
 {
     apf_sizes_t *sizes = memory;
-    size_t       sets = (bytes - sizeof(apf_sizes_t)) / sizeof(apf_size_set_t);
+    size_t sets = (bytes - sizeof(apf_sizes_t)) / sizeof(apf_size_set_t);
 
     sizes->collection_sets = (uint32_t) (sets / APF_SIZES_COLLECTION_PARTS);
     sizes->view_sets = (uint32_t) sets - sizes->collection_sets;
@@ -147,7 +147,7 @@ apf_sizes_expect(apf_sizes_t *sizes, const apf_list_t *list, uint64_t now_ns)
         return 0;
     }
 
-    uint32_t    now_s = apf_seconds(now_ns);
+    uint32_t now_s = apf_seconds(now_ns);
     apf_size_t *size =
         apf_size_find(apf_view_set(sizes, list), list->view, now_s);
 
@@ -216,7 +216,7 @@ apf_sizes_learn(apf_sizes_t *sizes, const apf_list_t *list,
     const apf_reply_t *reply, uint64_t now_ns)
 {
     uint64_t mib = reply->bytes != 0 ? ((reply->bytes - 1) >> 20) + 1 : 1;
-    bool     exact = reply->complete && !list->remainder;
+    bool exact = reply->complete && !list->remainder;
 
     apf_size_t seen = {
         .key = list->view,
@@ -235,7 +235,7 @@ apf_sizes_learn(apf_sizes_t *sizes, const apf_list_t *list,
         exact, seen);
 
     apf_size_set_t *set = apf_view_set(sizes, list);
-    apf_size_t     *view = apf_size_find(set, list->view, seen.seen_s);
+    apf_size_t *view = apf_size_find(set, list->view, seen.seen_s);
 
     if (view == NULL && exact && large) {
         view = apf_size_victim(set, false, seen.seen_s);

@@ -31,7 +31,7 @@ typedef struct {
     uint64_t collection;
     uint64_t view; /* of that collection, by that caller */
     uint64_t caller;
-    bool     whole; /* every object, in full */
+    bool whole; /* every object, in full */
 
     /* Its reply may be smaller than others to the same view. */
     bool remainder;
@@ -42,9 +42,9 @@ typedef struct {
 
 
 typedef struct {
-    uint64_t bytes;    /* before any compression */
-    bool     complete; /* else there may have been more */
-    bool     compact;  /* in a binary encoding, which is smaller than JSON */
+    uint64_t bytes; /* before any compression */
+    bool complete;  /* else there may have been more */
+    bool compact;   /* in a binary encoding, which is smaller than JSON */
 } apf_reply_t;
 
 

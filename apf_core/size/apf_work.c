@@ -90,7 +90,7 @@ apf_work_read_list(apf_work_t *work, const apf_kube_request_t *kube,
     const apf_str_t *options, uint64_t collection)
 {
     apf_list_t *list = &work->list;
-    apf_str_t   version = options[APF_OPTION_VERSION];
+    apf_str_t version = options[APF_OPTION_VERSION];
 
     /* kube-apiserver then answers from its cache, and ignores the limit. */
     bool any_version = version.len != 0 && apf_is_zeros(version);
@@ -125,7 +125,7 @@ apf_work_read_collection(apf_work_t *work, apf_request_t *request,
     uint64_t collection)
 {
     const apf_kube_request_t *kube = &request->kube;
-    apf_str_t                 options[APF_OPTION_COUNT];
+    apf_str_t options[APF_OPTION_COUNT];
 
     apf_request_parameters(request, apf_option_names, APF_OPTION_COUNT,
         options);

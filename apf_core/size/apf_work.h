@@ -18,10 +18,10 @@ typedef enum {
 
 typedef struct {
     apf_work_kind_t kind;
-    bool            watch;
-    uint16_t        topic;    /* that a watch counts in; 0: none */
-    uint16_t        wakes[3]; /* the topics that a write wakes; 0: none */
-    apf_list_t      list;
+    bool watch;
+    uint16_t topic;    /* that a watch counts in; 0: none */
+    uint16_t wakes[3]; /* the topics that a write wakes; 0: none */
+    apf_list_t list;
 } apf_work_t;
 
 
@@ -38,7 +38,7 @@ void apf_work_read(apf_work_t *work, apf_request_t *request, uint64_t secret);
 void apf_work_ask(apf_list_t *list, uint64_t flow, apf_str_t user,
     apf_str_t accept);
 
-uint32_t    apf_list_seats(const apf_level_t *level, uint32_t expected_mib);
+uint32_t apf_list_seats(const apf_level_t *level, uint32_t expected_mib);
 apf_width_t apf_write_width(const apf_level_t *level, uint32_t watchers);
 
 

@@ -20,13 +20,13 @@
 
 
 typedef struct {
-    ngx_http_request_t  *request;
+    ngx_http_request_t *request;
     ngx_http_apf_zone_t *zone;
-    apf_str_t            rest; /* below a subtree's path, without a first "/" */
+    apf_str_t rest; /* below a subtree's path, without a first "/" */
 
     apf_writer_t body;
-    ngx_uint_t   status;       /* 200 unless the page changes it */
-    const char  *content_type; /* likewise NGX_HTTP_APF_TEXT */
+    ngx_uint_t status;        /* 200 unless the page changes it */
+    const char *content_type; /* likewise NGX_HTTP_APF_TEXT */
 } ngx_http_apf_page_t;
 
 
@@ -39,10 +39,10 @@ typedef ngx_int_t (*ngx_http_apf_page_pt)(ngx_http_apf_page_t *page);
 
 /* A location with "apf_metrics" or "apf_admin". */
 struct ngx_http_apf_mount_s {
-    ngx_http_apf_page_pt      write;
-    apf_str_t                 prefix; /* without a last "/" */
-    ngx_http_apf_reference_t *only;   /* NULL: every zone */
-    time_t                    loaded_at;
+    ngx_http_apf_page_pt write;
+    apf_str_t prefix;               /* without a last "/" */
+    ngx_http_apf_reference_t *only; /* NULL: every zone */
+    time_t loaded_at;
 };
 
 

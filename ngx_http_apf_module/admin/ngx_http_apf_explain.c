@@ -14,15 +14,15 @@
 typedef struct {
     ngx_http_apf_ctx_t ctx;
     ngx_http_request_t request;
-    ngx_connection_t   connection;
-    struct sockaddr    nowhere;
-    ngx_table_elt_t    accept;
+    ngx_connection_t connection;
+    struct sockaddr nowhere;
+    ngx_table_elt_t accept;
 } ngx_http_apf_dummy_t;
 
 
 static void
 ngx_http_apf_dummy_init(ngx_http_apf_dummy_t *dummy,
-    const ngx_http_apf_question_t            *question)
+    const ngx_http_apf_question_t *question)
 {
     dummy->connection.addr_text = question->address.name;
     dummy->connection.sockaddr = question->address.sockaddr
@@ -45,7 +45,7 @@ ngx_http_apf_dummy_init(ngx_http_apf_dummy_t *dummy,
 
 static uint32_t
 ngx_http_apf_explain_seats(ngx_http_apf_ctx_t *ctx,
-    ngx_http_apf_question_t                   *question)
+    ngx_http_apf_question_t *question)
 {
     ngx_http_apf_value_t stated = {
         .complex.value = ngx_http_apf_to_ngx(question->seats),
@@ -53,7 +53,7 @@ ngx_http_apf_explain_seats(ngx_http_apf_ctx_t *ctx,
     };
 
     ngx_http_apf_loc_conf_t alcf = { .seats = &stated };
-    apf_work_t              work;
+    apf_work_t work;
 
     uint32_t seats = ngx_http_apf_size(ctx, &alcf, &question->core, &work);
     uint64_t now_ns = ngx_http_apf_lock(ctx->zone);
@@ -77,7 +77,7 @@ ngx_http_apf_explain_seats(ngx_http_apf_ctx_t *ctx,
 
 static void
 ngx_http_apf_write_misses(apf_writer_t *out,
-    const apf_explanation_t            *explanation)
+    const apf_explanation_t *explanation)
 {
     apf_json_raw(out, "skipped", "[");
 
@@ -99,7 +99,7 @@ ngx_http_apf_answer(ngx_http_apf_page_t *page,
     ngx_http_apf_question_t *question, const apf_explanation_t *explanation)
 {
     const apf_schema_t *schema = explanation->schema;
-    apf_writer_t       *out = &page->body;
+    apf_writer_t *out = &page->body;
     bool exempt = schema->level->queuing.kind == APF_LEVEL_EXEMPT;
 
     ngx_http_apf_dummy_t dummy = {
@@ -133,7 +133,7 @@ ngx_int_t
 ngx_http_apf_explain_page(ngx_http_apf_page_t *page)
 {
     ngx_http_apf_question_t question;
-    apf_explanation_t       explanation;
+    apf_explanation_t explanation;
 
     ngx_int_t rc = ngx_http_apf_question_read(&question, page);
 

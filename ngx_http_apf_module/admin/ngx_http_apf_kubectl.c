@@ -22,12 +22,12 @@
 
 typedef struct {
     ngx_http_apf_page_t *page;
-    apf_str_t            resource;
-    apf_str_t            name; /* empty: all */
-    bool                 for_schemas;
+    apf_str_t resource;
+    apf_str_t name; /* empty: all */
+    bool for_schemas;
     apf_export_t export;
     apf_str_t created;
-    uint64_t  age_s;
+    uint64_t age_s;
 } ngx_http_apf_listing_t;
 
 
@@ -59,9 +59,9 @@ ngx_int_t
 ngx_http_apf_fail(ngx_http_apf_page_t *page, ngx_uint_t status,
     const char *format, ...)
 {
-    u_char        text[NGX_MAX_ERROR_STR];
+    u_char text[NGX_MAX_ERROR_STR];
     apf_writer_t *out = &page->body;
-    va_list       arguments;
+    va_list arguments;
 
     va_start(arguments, format);
     u_char *end = ngx_vslprintf(text, text + sizeof(text), format, arguments);
@@ -159,8 +159,8 @@ static ngx_int_t
 ngx_http_apf_write_objects(const ngx_http_apf_listing_t *listing)
 {
     apf_writer_t *out = &listing->page->body;
-    bool          all = listing->name.len == 0;
-    bool          loses = false;
+    bool all = listing->name.len == 0;
+    bool loses = false;
 
     if (all) {
         apf_writef(out,
@@ -208,7 +208,7 @@ ngx_http_apf_keep_named(apf_export_t *export, apf_str_t name)
 static bool
 ngx_http_apf_wants_table(ngx_http_request_t *r)
 {
-    ngx_str_t                  name = ngx_string("http_accept");
+    ngx_str_t name = ngx_string("http_accept");
     ngx_http_variable_value_t *accept =
         ngx_http_get_variable(r, &name, ngx_hash_key(name.data, name.len));
 
@@ -221,7 +221,7 @@ static ngx_int_t
 ngx_http_apf_write_listing(ngx_http_apf_listing_t *listing)
 {
     ngx_http_apf_page_t *page = listing->page;
-    const apf_policy_t  *policy = &page->zone->policy;
+    const apf_policy_t *policy = &page->zone->policy;
 
     if (!(listing->for_schemas ? apf_export_schemas
                                : apf_export_levels)(&listing->export, policy))
@@ -257,8 +257,8 @@ ngx_http_apf_has_argument(ngx_http_request_t *r, const char *name)
 static ngx_int_t
 ngx_http_apf_resource_page(ngx_http_apf_listing_t *listing)
 {
-    ngx_http_apf_page_t     *page = listing->page;
-    ngx_http_request_t      *r = page->request;
+    ngx_http_apf_page_t *page = listing->page;
+    ngx_http_request_t *r = page->request;
     ngx_http_apf_loc_conf_t *alcf =
         ngx_http_get_module_loc_conf(r, ngx_http_apf_module);
 
@@ -274,8 +274,8 @@ ngx_http_apf_resource_page(ngx_http_apf_listing_t *listing)
             "nginx-apf has no selectors: ask for all objects, or one by name");
     }
 
-    time_t    loaded_at = alcf->mount->loaded_at;
-    char      created[sizeof("1970-01-01T00:00:00Z")];
+    time_t loaded_at = alcf->mount->loaded_at;
+    char created[sizeof("1970-01-01T00:00:00Z")];
     struct tm utc;
 
     listing->created = (apf_str_t) {

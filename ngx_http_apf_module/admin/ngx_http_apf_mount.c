@@ -46,7 +46,7 @@ ngx_http_apf_set_metrics(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
 char *
 ngx_http_apf_set_admin(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
 {
-    ngx_http_apf_loc_conf_t  *alcf = conf;
+    ngx_http_apf_loc_conf_t *alcf = conf;
     ngx_http_core_loc_conf_t *clcf =
         ngx_http_conf_get_module_loc_conf(cf, ngx_http_core_module);
 

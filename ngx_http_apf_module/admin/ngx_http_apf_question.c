@@ -15,11 +15,11 @@
 
 /* As given, but decoded. Each one's data is NULL if it was not. */
 typedef struct {
-    apf_str_t   method;
-    apf_str_t   path;
-    apf_str_t   user;
-    apf_str_t   host;
-    apf_str_t   address;
+    apf_str_t method;
+    apf_str_t path;
+    apf_str_t user;
+    apf_str_t host;
+    apf_str_t address;
     ngx_array_t groups; /* of apf_str_t */
 } ngx_http_apf_given_t;
 
@@ -28,7 +28,7 @@ static void *
 ngx_http_apf_question_allocate(apf_request_t *request, size_t bytes)
 {
     ngx_http_apf_question_t *question = (void *) request;
-    void                    *memory = ngx_palloc(question->pool, bytes);
+    void *memory = ngx_palloc(question->pool, bytes);
 
     question->failed |= memory == NULL;
 
@@ -40,7 +40,7 @@ ngx_http_apf_question_allocate(apf_request_t *request, size_t bytes)
 static bool
 ngx_http_apf_decode(apf_str_t *text)
 {
-    char  *out = (char *) text->data;
+    char *out = (char *) text->data;
     size_t len = 0;
 
     for (size_t i = 0; i < text->len; i++) {
@@ -71,7 +71,7 @@ ngx_http_apf_slot_of(ngx_http_apf_question_t *question,
 {
     const struct {
         const char *name;
-        apf_str_t  *slot;
+        apf_str_t *slot;
     } slots[] = { { "method", &given->method }, { "path", &given->path },
         { "user", &given->user }, { "host", &given->host },
         { "address", &given->address }, { "accept", &question->accept },
@@ -265,11 +265,11 @@ ngx_http_apf_read_caller(ngx_http_apf_question_t *question,
 
 ngx_int_t
 ngx_http_apf_question_read(ngx_http_apf_question_t *question,
-    ngx_http_apf_page_t                            *page)
+    ngx_http_apf_page_t *page)
 {
-    ngx_http_request_t  *r = page->request;
+    ngx_http_request_t *r = page->request;
     ngx_http_apf_given_t given = { 0 };
-    ngx_int_t            rc = NGX_OK;
+    ngx_int_t rc = NGX_OK;
 
     *question = (ngx_http_apf_question_t) {
         .core.evaluate = ngx_http_apf_substitute,

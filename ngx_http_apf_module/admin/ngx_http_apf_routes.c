@@ -11,8 +11,8 @@
 
 
 typedef struct {
-    apf_str_t            path;
-    bool                 subtree; /* also whatever lies below the path */
+    apf_str_t path;
+    bool subtree; /* also whatever lies below the path */
     ngx_http_apf_page_pt write;
 } ngx_http_apf_route_t;
 
@@ -82,7 +82,7 @@ ngx_http_apf_find_route(apf_str_t *path)
 {
     for (size_t i = 0; i < APF_COUNT(ngx_http_apf_routes); i++) {
         const ngx_http_apf_route_t *route = &ngx_http_apf_routes[i];
-        apf_str_t                   rest = *path;
+        apf_str_t rest = *path;
 
         if (ngx_http_apf_descend(&rest, route->path)
             && (route->subtree || rest.len == 0))
@@ -117,7 +117,7 @@ ngx_http_apf_write_link(apf_writer_t *out, apf_str_t segment)
     apf_write(out, APF_STR("./"));
 
     for (size_t i = 0; i < segment.len; i++) {
-        u_char  escaped[3];
+        u_char escaped[3];
         u_char *end = (u_char *) ngx_escape_uri(escaped,
             (u_char *) &segment.data[i], 1, NGX_ESCAPE_URI_COMPONENT);
 
@@ -154,14 +154,14 @@ ngx_http_apf_add_slash(ngx_http_apf_page_t *page)
 ngx_int_t
 ngx_http_apf_admin_page(ngx_http_apf_page_t *page)
 {
-    ngx_http_request_t       *r = page->request;
+    ngx_http_request_t *r = page->request;
     ngx_http_apf_main_conf_t *amcf =
         ngx_http_get_module_main_conf(r, ngx_http_apf_module);
     ngx_http_apf_loc_conf_t *alcf =
         ngx_http_get_module_loc_conf(r, ngx_http_apf_module);
 
     apf_str_t path = ngx_http_apf_from_ngx(r->uri);
-    bool      has_slash = apf_str_ends_in(path, '/');
+    bool has_slash = apf_str_ends_in(path, '/');
 
     if (!ngx_http_apf_descend(&path, alcf->mount->prefix)) {
         return NGX_HTTP_NOT_FOUND;

@@ -74,7 +74,7 @@ ngx_http_apf_policy_variables(ngx_pool_t *pool, const apf_policy_t *policy)
 
     for (size_t i = 0; ok && i < policy->schema_count; i++) {
         const apf_schema_t *schema = policy->schemas[i];
-        const apf_match_t  *match = schema->match;
+        const apf_match_t *match = schema->match;
 
         ok =
             ngx_http_apf_add_variables_of(variables, schema->flow_value.source);
@@ -90,7 +90,7 @@ ngx_http_apf_policy_variables(ngx_pool_t *pool, const apf_policy_t *policy)
     }
 
     ngx_http_apf_variable_t *items = variables->elts;
-    ngx_uint_t               count = 0;
+    ngx_uint_t count = 0;
 
     ngx_qsort(items, variables->nelts, sizeof(*items),
         ngx_http_apf_compare_variables);
@@ -120,7 +120,7 @@ apf_str_t
 ngx_http_apf_substitute(apf_request_t *request, const apf_value_t *value)
 {
     ngx_http_apf_question_t *question = (void *) request;
-    apf_writer_t             draft = { 0 };
+    apf_writer_t draft = { 0 };
 
     for (apf_str_t source = value->source; source.len != 0; /* void */) {
         apf_str_t text;
@@ -133,7 +133,7 @@ ngx_http_apf_substitute(apf_request_t *request, const apf_value_t *value)
         apf_write(&draft, variable ? variable->value : APF_STR(""));
     }
 
-    char     *copy = draft.len ? request->allocate(request, draft.len) : NULL;
+    char *copy = draft.len ? request->allocate(request, draft.len) : NULL;
     apf_str_t result = APF_STR("");
 
     if (copy != NULL) {

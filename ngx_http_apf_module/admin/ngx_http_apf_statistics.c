@@ -11,12 +11,12 @@
 ngx_int_t
 ngx_http_apf_metrics_page(ngx_http_apf_page_t *page)
 {
-    ngx_http_request_t       *r = page->request;
+    ngx_http_request_t *r = page->request;
     ngx_http_apf_main_conf_t *amcf =
         ngx_http_get_module_main_conf(r, ngx_http_apf_module);
 
     ngx_http_apf_zone_t **zones = amcf->zones.elts;
-    ngx_uint_t            count = amcf->zones.nelts;
+    ngx_uint_t count = amcf->zones.nelts;
 
     apf_snapshot_t **snapshots =
         ngx_palloc(r->pool, count * sizeof(apf_snapshot_t *));

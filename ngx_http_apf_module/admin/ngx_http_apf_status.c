@@ -14,8 +14,8 @@
 
 typedef struct {
     const apf_request_view_t *example;
-    uint64_t                  seats;
-    uint64_t                  waiting;
+    uint64_t seats;
+    uint64_t waiting;
 } ngx_http_apf_flow_t;
 
 
@@ -28,7 +28,7 @@ ngx_http_apf_write_counters(apf_writer_t *out, const apf_snapshot_t *snapshot,
     while (*next < snapshot->series_count
            && snapshot->series[*next].level == level) {
         const apf_series_view_t *view = &snapshot->series[(*next)++];
-        const apf_series_t      *counts = &view->counts;
+        const apf_series_t *counts = &view->counts;
 
         running += counts->executing;
 
@@ -86,7 +86,7 @@ ngx_http_apf_write_levels(apf_writer_t *out, const apf_snapshot_t *snapshot)
 
     for (size_t i = 0; i < snapshot->level_count; i++) {
         const apf_level_view_t *view = &snapshot->levels[i];
-        const apf_level_t      *level = view->level;
+        const apf_level_t *level = view->level;
 
         /* All three are in order of name. Skip those of unknown levels. */
         while (
@@ -162,7 +162,7 @@ static size_t
 ngx_http_apf_find_heaviest(apf_snapshot_t *snapshot, ngx_http_apf_flow_t *top)
 {
     const apf_request_view_t *requests = snapshot->requests;
-    size_t                    count = 0;
+    size_t count = 0;
 
     ngx_qsort(snapshot->requests, snapshot->request_count, sizeof(*requests),
         ngx_http_apf_compare_by_flow);
@@ -178,7 +178,7 @@ ngx_http_apf_find_heaviest(apf_snapshot_t *snapshot, ngx_http_apf_flow_t *top)
                  && requests[i].flow == flow.example->flow);
 
         uint64_t weight = flow.seats + flow.waiting;
-        size_t   place = count;
+        size_t place = count;
 
         while (place != 0
                && top[place - 1].seats + top[place - 1].waiting < weight) {
@@ -201,7 +201,7 @@ static void
 ngx_http_apf_write_flows(apf_writer_t *out, apf_snapshot_t *snapshot)
 {
     ngx_http_apf_flow_t top[NGX_HTTP_APF_HEAVIEST_FLOWS];
-    size_t              count = ngx_http_apf_find_heaviest(snapshot, top);
+    size_t count = ngx_http_apf_find_heaviest(snapshot, top);
 
     apf_json_raw(out, "flows", "[");
 
@@ -262,9 +262,9 @@ ngx_http_apf_write_fleet(apf_writer_t *out, const apf_snapshot_t *snapshot)
 static bool
 ngx_http_apf_write_zone(ngx_http_apf_page_t *page, ngx_http_apf_zone_t *zone)
 {
-    apf_writer_t   *out = &page->body;
+    apf_writer_t *out = &page->body;
     apf_snapshot_t *snapshot = ngx_http_apf_snapshot(page->request, zone, true);
-    ngx_array_t    *variables =
+    ngx_array_t *variables =
         ngx_http_apf_policy_variables(page->request->pool, &zone->policy);
 
     if (snapshot == NULL || variables == NULL) {
@@ -315,7 +315,7 @@ ngx_http_apf_status_page(ngx_http_apf_page_t *page)
     ngx_http_apf_main_conf_t *amcf =
         ngx_http_get_module_main_conf(page->request, ngx_http_apf_module);
     ngx_http_apf_zone_t **zones = page->zone ? &page->zone : amcf->zones.elts;
-    ngx_uint_t            count = page->zone ? 1 : amcf->zones.nelts;
+    ngx_uint_t count = page->zone ? 1 : amcf->zones.nelts;
 
     page->content_type = NGX_HTTP_APF_JSON;
 

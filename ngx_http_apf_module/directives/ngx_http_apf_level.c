@@ -104,8 +104,8 @@ char *
 ngx_http_apf_priority_level(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
 {
     apf_report_t report = { 0 };
-    ngx_str_t    name;
-    uint32_t     given;
+    ngx_str_t name;
+    uint32_t given;
 
     if (ngx_http_apf_read_name(cf, &name) != NGX_CONF_OK) {
         return NGX_CONF_ERROR;

@@ -73,7 +73,7 @@ char *
 ngx_http_apf_set_choice(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
 {
     ngx_http_apf_loc_conf_t *alcf = conf;
-    ngx_str_t                name = ngx_http_apf_argument(cf);
+    ngx_str_t name = ngx_http_apf_argument(cf);
 
     if (alcf->choice != NGX_CONF_UNSET_PTR) {
         return "is duplicate";
@@ -141,7 +141,7 @@ ngx_http_apf_set_status(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
         .min = 400, .max = 599 };
 
     ngx_http_apf_loc_conf_t *alcf = conf;
-    uint32_t                 status = 0;
+    uint32_t status = 0;
 
     if (alcf->status != NGX_CONF_UNSET_UINT) {
         return "is duplicate";

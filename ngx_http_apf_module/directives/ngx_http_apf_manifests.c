@@ -81,8 +81,8 @@ ngx_http_apf_manifest_load_glob(ngx_conf_t *cf, apf_policy_t *policy,
     ngx_str_t pattern, bool queue_per_flow)
 {
     ngx_glob_t glob = { .pattern = pattern.data, .log = cf->log, .test = 1 };
-    ngx_str_t  name = ngx_null_string;
-    char      *rv = NGX_CONF_OK;
+    ngx_str_t name = ngx_null_string;
+    char *rv = NGX_CONF_OK;
 
     if (ngx_open_glob(&glob) != NGX_OK) {
         ngx_conf_log_error(NGX_LOG_EMERG, cf, ngx_errno,
@@ -109,9 +109,9 @@ char *
 ngx_http_apf_manifests(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
 {
     ngx_http_apf_zone_t *zone = ngx_http_apf_open_zone(conf);
-    ngx_str_t           *arguments = cf->args->elts;
-    ngx_str_t            path = arguments[1];
-    bool                 queue_per_flow = cf->args->nelts == 3;
+    ngx_str_t *arguments = cf->args->elts;
+    ngx_str_t path = arguments[1];
+    bool queue_per_flow = cf->args->nelts == 3;
 
     if (queue_per_flow && !ngx_http_apf_is(arguments[2], "queues=per_flow")) {
         return ngx_http_apf_conf_error(cf,

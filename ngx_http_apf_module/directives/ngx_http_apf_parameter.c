@@ -9,7 +9,7 @@
 
 static const ngx_http_apf_parameter_t *
 ngx_http_apf_find_parameter(const ngx_http_apf_parameter_t *table,
-    ngx_str_t                                               argument)
+    ngx_str_t argument)
 {
     apf_str_t rest = ngx_http_apf_from_ngx(argument);
     apf_str_t name = apf_str_cut(&rest, '=');
@@ -64,9 +64,9 @@ char *
 ngx_http_apf_read_parameters(ngx_conf_t *cf,
     const ngx_http_apf_parameter_t *table, void *target, uint32_t *given)
 {
-    ngx_str_t                      *arguments = cf->args->elts;
+    ngx_str_t *arguments = cf->args->elts;
     const ngx_http_apf_parameter_t *last = NULL;
-    char                           *rv = NGX_CONF_OK;
+    char *rv = NGX_CONF_OK;
 
     *given = 0;
 

@@ -15,12 +15,12 @@ typedef char *ngx_http_apf_setter_t(ngx_conf_t *cf,
     const ngx_http_apf_parameter_t *parameter, ngx_str_t value, void *field);
 
 struct ngx_http_apf_parameter_s {
-    ngx_str_t              name;
+    ngx_str_t name;
     ngx_http_apf_setter_t *set; /* NULL: a word with no value */
-    size_t                 offset;
-    uint32_t               min;
-    uint32_t               max;
-    bool                   repeats;
+    size_t offset;
+    uint32_t min;
+    uint32_t max;
+    bool repeats;
 };
 
 

@@ -14,8 +14,8 @@
 typedef struct {
     apf_policy_t *policy;
     apf_schema_t *schema;
-    ngx_str_t     level_name;
-    uint32_t      precedence;
+    ngx_str_t level_name;
+    uint32_t precedence;
 } ngx_http_apf_schema_draft_t;
 
 
@@ -102,7 +102,7 @@ ngx_http_apf_add_patterns(ngx_conf_t *cf,
     const ngx_http_apf_parameter_t *parameter, ngx_str_t value, void *field)
 {
     ngx_http_apf_schema_draft_t *draft = field;
-    apf_report_t                 report = { 0 };
+    apf_report_t report = { 0 };
 
     (void) apf_match_add(draft->policy, draft->schema,
         (apf_field_t) (parameter - ngx_http_apf_schema_parameters),
@@ -171,8 +171,8 @@ char *
 ngx_http_apf_flowschema(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
 {
     apf_report_t report = { 0 };
-    ngx_str_t    name;
-    uint32_t     given;
+    ngx_str_t name;
+    uint32_t given;
 
     if (ngx_http_apf_read_name(cf, &name) != NGX_CONF_OK) {
         return NGX_CONF_ERROR;

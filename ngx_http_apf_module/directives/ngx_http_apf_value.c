@@ -15,7 +15,7 @@ ngx_http_apf_variable_len(ngx_str_t source)
         return 0;
     }
 
-    bool   braced = source.data[1] == '{';
+    bool braced = source.data[1] == '{';
     size_t len = 1 + braced;
 
     while (len < source.len
@@ -52,7 +52,7 @@ ngx_http_apf_value_compile(ngx_conf_t *cf, ngx_str_t source)
         ngx_http_conf_get_module_main_conf(cf, ngx_http_apf_module);
 
     ngx_http_apf_value_t **slot = ngx_array_push(&amcf->values);
-    ngx_http_apf_value_t  *value =
+    ngx_http_apf_value_t *value =
         ngx_pcalloc(cf->pool, sizeof(ngx_http_apf_value_t));
 
     if (slot == NULL || value == NULL) {
@@ -88,7 +88,7 @@ ngx_http_apf_value_compile(ngx_conf_t *cf, ngx_str_t source)
 /* By "map", "set" or a module, as opposed to by a prefix such as "http_". */
 static bool
 ngx_http_apf_variable_is_declared(const ngx_http_core_main_conf_t *cmcf,
-    apf_str_t                                                      name)
+    apf_str_t name)
 {
     ngx_hash_key_t *keys = cmcf->variables_keys->keys.elts;
 
@@ -104,7 +104,7 @@ ngx_http_apf_variable_is_declared(const ngx_http_core_main_conf_t *cmcf,
 
 static bool
 ngx_http_apf_variable_exists(const ngx_http_core_main_conf_t *cmcf,
-    apf_str_t                                                 name)
+    apf_str_t name)
 {
     ngx_http_variable_t *prefixes = cmcf->prefix_variables.elts;
 
@@ -151,11 +151,11 @@ ngx_http_apf_values_check(ngx_conf_t *cf)
     ngx_http_apf_main_conf_t *amcf =
         ngx_http_conf_get_module_main_conf(cf, ngx_http_apf_module);
 
-    ngx_http_variable_t   *variables = cmcf->variables.elts;
+    ngx_http_variable_t *variables = cmcf->variables.elts;
     ngx_http_apf_value_t **values = amcf->values.elts;
 
     for (ngx_uint_t i = 0; i < amcf->values.nelts; i++) {
-        ngx_uint_t  lone[] = { values[i]->index, (ngx_uint_t) NGX_ERROR };
+        ngx_uint_t lone[] = { values[i]->index, (ngx_uint_t) NGX_ERROR };
         ngx_uint_t *flushes = values[i]->complex.flushes;
 
         for (ngx_uint_t *index = flushes ? flushes : lone;

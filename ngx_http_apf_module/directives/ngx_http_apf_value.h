@@ -9,7 +9,7 @@
 
 
 ngx_http_apf_value_t *ngx_http_apf_value_compile(ngx_conf_t *cf,
-    ngx_str_t                                                source);
+    ngx_str_t source);
 
 /* nginx will fail on an unknown variable, but would not say where it is. */
 void ngx_http_apf_values_check(ngx_conf_t *cf);

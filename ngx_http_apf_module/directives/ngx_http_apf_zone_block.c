@@ -13,9 +13,9 @@
 
 
 typedef struct {
-    uint32_t  seats;
-    uint32_t  backlog;
-    uint64_t  max_wait_ms;
+    uint32_t seats;
+    uint32_t backlog;
+    uint64_t max_wait_ms;
     ngx_str_t kubernetes;
     ngx_str_t size;
 } ngx_http_apf_zone_settings_t;
@@ -90,7 +90,7 @@ ngx_http_apf_zone_add(ngx_conf_t *cf, ngx_http_apf_main_conf_t *amcf,
     }
 
     ngx_http_apf_zone_t **slot = ngx_array_push(&amcf->zones);
-    ngx_pool_cleanup_t   *cleanup =
+    ngx_pool_cleanup_t *cleanup =
         ngx_pool_cleanup_add(cf->pool, sizeof(ngx_http_apf_zone_t));
 
     if (slot == NULL || cleanup == NULL) {
@@ -205,8 +205,8 @@ char *
 ngx_http_apf_zone_block(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
 {
     ngx_http_apf_zone_settings_t settings;
-    ngx_str_t                    name;
-    apf_origin_t                 origin = ngx_http_apf_origin(cf);
+    ngx_str_t name;
+    apf_origin_t origin = ngx_http_apf_origin(cf);
 
     if (ngx_http_apf_read_name(cf, &name) != NGX_CONF_OK) {
         return NGX_CONF_ERROR;
@@ -257,7 +257,7 @@ ngx_http_apf_refer(ngx_conf_t *cf, ngx_str_t name)
         ngx_http_conf_get_module_main_conf(cf, ngx_http_apf_module);
 
     ngx_http_apf_reference_t **slot = ngx_array_push(&amcf->references);
-    ngx_http_apf_reference_t  *reference =
+    ngx_http_apf_reference_t *reference =
         ngx_pcalloc(cf->pool, sizeof(ngx_http_apf_reference_t));
 
     if (slot == NULL || reference == NULL) {
@@ -275,9 +275,9 @@ ngx_http_apf_refer(ngx_conf_t *cf, ngx_str_t name)
 char *
 ngx_http_apf_init_main_conf(ngx_conf_t *cf, void *conf)
 {
-    ngx_http_apf_main_conf_t  *amcf = conf;
+    ngx_http_apf_main_conf_t *amcf = conf;
     ngx_http_apf_reference_t **references = amcf->references.elts;
-    ngx_http_apf_zone_t      **zones = amcf->zones.elts;
+    ngx_http_apf_zone_t **zones = amcf->zones.elts;
 
     for (ngx_uint_t i = 0; i < amcf->zones.nelts; i++) {
         if (ngx_http_apf_fleet_finish(cf, zones[i]) != NGX_CONF_OK) {

@@ -21,8 +21,8 @@ uint32_t
 ngx_http_apf_fleet_configure_locked(ngx_http_apf_zone_t *zone, uint64_t now_ns)
 {
     ngx_http_apf_membership_t *membership = &zone->shared->membership;
-    ngx_http_apf_fleet_t      *fleet = zone->fleet;
-    apf_lease_t               *lease = &membership->lease;
+    ngx_http_apf_fleet_t *fleet = zone->fleet;
+    apf_lease_t *lease = &membership->lease;
 
     if (fleet != NULL && lease->id == 0
         && getrandom(&lease->id, sizeof(lease->id), 0) == -1)
@@ -85,10 +85,10 @@ ngx_http_apf_fleet_elect_locked(ngx_http_apf_zone_t *zone, uint64_t now_ns)
 static void
 ngx_http_apf_fleet_tick(ngx_event_t *tick)
 {
-    ngx_http_apf_zone_t       *zone = tick->data;
+    ngx_http_apf_zone_t *zone = tick->data;
     ngx_http_apf_membership_t *membership = &zone->shared->membership;
-    ngx_http_apf_link_t       *link = &zone->fleet->link;
-    apf_renewal_t              renewal;
+    ngx_http_apf_link_t *link = &zone->fleet->link;
+    apf_renewal_t renewal;
 
     uint64_t now_ns = ngx_http_apf_lock(zone);
 
@@ -119,11 +119,11 @@ ngx_http_apf_fleet_tick(ngx_event_t *tick)
 static void
 ngx_http_apf_fleet_granted(ngx_http_apf_link_t *link, apf_grant_t grant)
 {
-    ngx_http_apf_zone_t       *zone = link->data;
+    ngx_http_apf_zone_t *zone = link->data;
     ngx_http_apf_membership_t *membership = &zone->shared->membership;
-    bool                       is_news = false;
-    bool                       renews = false;
-    apf_renewal_t              renewal;
+    bool is_news = false;
+    bool renews = false;
+    apf_renewal_t renewal;
 
     uint64_t now_ns = ngx_http_apf_lock(zone);
 
@@ -161,7 +161,7 @@ ngx_http_apf_fleet_granted(ngx_http_apf_link_t *link, apf_grant_t grant)
 /* Returns whether the cause is one to log. */
 static bool
 ngx_http_apf_fleet_note_locked(ngx_http_apf_membership_t *membership,
-    const char                                           *cause)
+    const char *cause)
 {
     uint64_t hash = apf_hash(apf_str(cause), 0);
 
@@ -185,9 +185,9 @@ static void
 ngx_http_apf_fleet_failed(ngx_http_apf_link_t *link, apf_link_state_t state,
     ngx_err_t err, const char *cause)
 {
-    ngx_http_apf_zone_t       *zone = link->data;
+    ngx_http_apf_zone_t *zone = link->data;
     ngx_http_apf_membership_t *membership = &zone->shared->membership;
-    bool                       is_news = false;
+    bool is_news = false;
 
     uint64_t now_ns = ngx_http_apf_lock(zone);
     uint32_t own_seats = apf_lease_capacity(&membership->lease, UINT64_MAX);
@@ -250,7 +250,7 @@ void
 ngx_http_apf_fleet_leave(ngx_http_apf_zone_t *zone)
 {
     ngx_http_apf_membership_t *membership = &zone->shared->membership;
-    apf_renewal_t              farewell;
+    apf_renewal_t farewell;
 
     if (zone->fleet == NULL) {
         return;

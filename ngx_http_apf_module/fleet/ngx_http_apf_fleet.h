@@ -13,12 +13,12 @@
 
 
 struct ngx_http_apf_fleet_s {
-    uint32_t     replicas;
+    uint32_t replicas;
     apf_origin_t origin;
-    uint64_t     name_hash; /* of the address and the key */
+    uint64_t name_hash; /* of the address and the key */
 
     ngx_http_apf_link_t link;
-    ngx_event_t         tick;
+    ngx_event_t tick;
 };
 
 
@@ -34,7 +34,7 @@ char *ngx_http_apf_fleet_finish(ngx_conf_t *cf, ngx_http_apf_zone_t *zone);
 
 /* Adopts a new configuration, and returns the capacity to go with it. */
 uint32_t ngx_http_apf_fleet_configure_locked(ngx_http_apf_zone_t *zone,
-    uint64_t                                                      now_ns);
+    uint64_t now_ns);
 
 void ngx_http_apf_fleet_join(ngx_http_apf_zone_t *zone);
 

@@ -87,7 +87,7 @@ ngx_http_apf_set_password_file(ngx_conf_t *cf,
 
     ngx_fd_t fd = ngx_open_file(path.data, NGX_FILE_RDONLY | NGX_FILE_NONBLOCK,
         NGX_FILE_OPEN, 0);
-    ssize_t  n = -1;
+    ssize_t n = -1;
 
     if (fd != NGX_INVALID_FILE) {
         n = ngx_read_fd(fd, data, NGX_HTTP_APF_MAX_PASSWORD_BYTES + 1);
@@ -125,7 +125,7 @@ ngx_http_apf_set_password_file(ngx_conf_t *cf,
 static char *
 ngx_http_apf_fleet_read_address(ngx_conf_t *cf, ngx_url_t *url)
 {
-    ngx_str_t   address = ((ngx_str_t *) cf->args->elts)[1];
+    ngx_str_t address = ((ngx_str_t *) cf->args->elts)[1];
     const char *text = (const char *) address.data;
 
     if (ngx_strncasecmp(address.data, (u_char *) "unix:", 5) != 0
@@ -152,7 +152,7 @@ char *
 ngx_http_apf_fleet(ngx_conf_t *cf, ngx_command_t *cmd, void *conf)
 {
     ngx_http_apf_zone_t *zone = ngx_http_apf_open_zone(conf);
-    uint32_t             given;
+    uint32_t given;
 
     if (!ngx_http_apf_link_is_built) {
         return "needs hiredis, and this module was built without it: "
@@ -198,14 +198,14 @@ char *
 ngx_http_apf_fleet_finish(ngx_conf_t *cf, ngx_http_apf_zone_t *zone)
 {
     ngx_http_apf_fleet_t *fleet = zone->fleet;
-    apf_report_t          report = { 0 };
+    apf_report_t report = { 0 };
 
     if (fleet == NULL) {
         return NGX_CONF_OK;
     }
 
     ngx_http_apf_server_t *server = &fleet->link.server;
-    apf_str_t              address = ngx_http_apf_from_ngx(server->url.url);
+    apf_str_t address = ngx_http_apf_from_ngx(server->url.url);
 
     if (fleet->replicas > zone->policy.seats) {
         apf_fail(&report, fleet->origin,

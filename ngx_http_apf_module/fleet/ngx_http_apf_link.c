@@ -56,7 +56,7 @@ static void ngx_http_apf_link_begin(ngx_http_apf_link_t *link);
 /* hiredis would make, and then walk, as long an array as a header announces. */
 static void *
 ngx_http_apf_reader_array(const redisReadTask *task,
-    ngx_http_apf_elements_t                    elements)
+    ngx_http_apf_elements_t elements)
 {
     const redisReplyObjectFunctions *usual = task->privdata;
 
@@ -175,7 +175,7 @@ ngx_http_apf_link_command(ngx_http_apf_link_t *link, const apf_str_t *words,
     int count)
 {
     const char *texts[NGX_HTTP_APF_MAX_WORDS];
-    size_t      lengths[APF_COUNT(texts)];
+    size_t lengths[APF_COUNT(texts)];
 
     for (int i = 0; i < count; i++) {
         texts[i] = words[i].data;
@@ -206,7 +206,7 @@ static void
 ngx_http_apf_link_log_in(ngx_http_apf_link_t *link)
 {
     apf_str_t words[3] = { APF_STR("AUTH") };
-    int       count = 1;
+    int count = 1;
 
     if (link->user.len != 0) {
         words[count++] = ngx_http_apf_from_ngx(link->user);
@@ -225,7 +225,7 @@ ngx_http_apf_script_digest(void)
 
     if (text[0] == '\0') {
         ngx_sha1_t sha1;
-        u_char     digest[NGX_HTTP_APF_SHA1_BYTES];
+        u_char digest[NGX_HTTP_APF_SHA1_BYTES];
 
         ngx_sha1_init(&sha1);
         ngx_sha1_update(&sha1, apf_renew_script, ngx_strlen(apf_renew_script));
@@ -371,8 +371,8 @@ static void
 ngx_http_apf_link_read(ngx_http_apf_link_t *link)
 {
     ngx_connection_t *c = link->connection;
-    u_char            buffer[NGX_HTTP_APF_REPLY_BYTES];
-    void             *reply = NULL;
+    u_char buffer[NGX_HTTP_APF_REPLY_BYTES];
+    void *reply = NULL;
 
     ssize_t n = c->recv(c, buffer, sizeof(buffer));
 
@@ -500,7 +500,7 @@ ngx_http_apf_link_send(ngx_http_apf_link_t *link, const apf_renewal_t *renewal)
 /* The event loop has ended, so this stands in for it. */
 void
 ngx_http_apf_link_send_last(ngx_http_apf_link_t *link,
-    const apf_renewal_t                         *renewal)
+    const apf_renewal_t *renewal)
 {
     link->granted = NULL;
     link->failed = NULL;
@@ -539,7 +539,7 @@ ngx_http_apf_link_send(ngx_http_apf_link_t *link, const apf_renewal_t *renewal)
 
 void
 ngx_http_apf_link_send_last(ngx_http_apf_link_t *link,
-    const apf_renewal_t                         *renewal)
+    const apf_renewal_t *renewal)
 {
 }
 

@@ -26,20 +26,20 @@ struct ngx_http_apf_link_s {
         ngx_err_t err, const char *cause);
     void *data;
 
-    bool          busy;
+    bool busy;
     apf_renewal_t renewal;
-    bool          repeated; /* it has been sent a second time */
-    ngx_event_t   deadline;
+    bool repeated; /* it has been sent a second time */
+    ngx_event_t deadline;
 
-    ngx_connection_t   *connection;
-    ngx_log_t           silent_log; /* or nginx would log every attempt */
+    ngx_connection_t *connection;
+    ngx_log_t silent_log; /* or nginx would log every attempt */
     struct redisReader *reader;
-    char               *command;
-    size_t              command_bytes;
-    size_t              sent_bytes;
-    size_t              received_bytes;
-    bool                logging_in;
-    bool                script_is_known;
+    char *command;
+    size_t command_bytes;
+    size_t sent_bytes;
+    size_t received_bytes;
+    bool logging_in;
+    bool script_is_known;
 };
 
 
@@ -47,11 +47,11 @@ struct ngx_http_apf_link_s {
 extern const bool ngx_http_apf_link_is_built;
 
 void ngx_http_apf_link_send(ngx_http_apf_link_t *link,
-    const apf_renewal_t                         *renewal);
+    const apf_renewal_t *renewal);
 
 /* For a worker that exits. Blocks for a moment, and reports nothing. */
 void ngx_http_apf_link_send_last(ngx_http_apf_link_t *link,
-    const apf_renewal_t                              *renewal);
+    const apf_renewal_t *renewal);
 
 void ngx_http_apf_link_close(ngx_http_apf_link_t *link);
 

@@ -142,7 +142,7 @@ ngx_http_apf_server_failed(ngx_http_apf_server_t *server)
 bool
 ngx_http_apf_server_moved(ngx_http_apf_server_t *server, ngx_str_t node)
 {
-    size_t     port_at = node.len;
+    size_t port_at = node.len;
     ngx_addr_t addr;
 
     /* An IPv6 address comes without brackets. */

@@ -14,7 +14,7 @@
 
 typedef struct {
     ngx_sockaddr_t sockaddr;
-    socklen_t      socklen; /* 0: none */
+    socklen_t socklen; /* 0: none */
 } ngx_http_apf_address_t;
 
 
@@ -22,14 +22,14 @@ typedef struct {
     ngx_url_t url;
 
     ngx_http_apf_address_t addresses[NGX_HTTP_APF_MAX_ADDRESSES];
-    ngx_uint_t             count;
-    ngx_uint_t             failures;
+    ngx_uint_t count;
+    ngx_uint_t failures;
     ngx_http_apf_address_t node;
 
     ngx_resolver_t *resolver; /* NULL: nothing to look up, or nothing to ask */
-    ngx_msec_t      asked_ms;
-    bool            asking;
-    bool            logged;
+    ngx_msec_t asked_ms;
+    bool asking;
+    bool logged;
 } ngx_http_apf_server_t;
 
 

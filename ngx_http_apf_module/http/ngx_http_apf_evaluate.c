@@ -15,8 +15,8 @@ ngx_http_apf_find_header(const ngx_http_request_t *r,
     const ngx_http_apf_value_t *value, apf_str_t *text)
 {
     const ngx_table_elt_t *found = NULL;
-    ngx_str_t              name = value->header;
-    size_t                 last = name.len - 1;
+    ngx_str_t name = value->header;
+    size_t last = name.len - 1;
 
     for (const ngx_list_part_t *part = &r->headers_in.headers.part; part;
          part = part->next)

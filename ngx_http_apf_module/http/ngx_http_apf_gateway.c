@@ -9,12 +9,12 @@
 typedef struct {
     const char *pass;      /* NULL: it serves locations without a handler */
     const char *buffering; /* the directive that says if it buffers a body */
-    bool        holds_process;
+    bool holds_process;
 
     /* Found in this nginx. */
     ngx_http_handler_pt handler;
-    ngx_uint_t          ctx_index;
-    ngx_uint_t          buffering_offset;
+    ngx_uint_t ctx_index;
+    ngx_uint_t buffering_offset;
 } ngx_http_apf_gateway_t;
 
 
@@ -46,13 +46,13 @@ static ngx_http_handler_pt
 ngx_http_apf_find_handler(ngx_conf_t *cf, const ngx_module_t *module,
     ngx_command_t *pass)
 {
-    ngx_http_module_t       *http_module = module->ctx;
+    ngx_http_module_t *http_module = module->ctx;
     ngx_http_core_loc_conf_t clcf = { .name = ngx_string("/") };
-    ngx_http_conf_ctx_t      ctx = *(ngx_http_conf_ctx_t *) cf->ctx;
+    ngx_http_conf_ctx_t ctx = *(ngx_http_conf_ctx_t *) cf->ctx;
 
-    ngx_str_t   words[] = { pass->name, ngx_string("$uri") };
+    ngx_str_t words[] = { pass->name, ngx_string("$uri") };
     ngx_array_t args = { .elts = words, .nelts = APF_COUNT(words) };
-    ngx_conf_t  scratch = *cf;
+    ngx_conf_t scratch = *cf;
 
     scratch.args = &args;
     scratch.ctx = &ctx;
@@ -158,7 +158,7 @@ ngx_http_apf_gateway_buffers_body(ngx_http_request_t *r)
         return false;
     }
 
-    char      *conf = r->loc_conf[gateway->ctx_index];
+    char *conf = r->loc_conf[gateway->ctx_index];
     ngx_uint_t setting = *(ngx_uint_t *) (conf + gateway->buffering_offset);
 
     return gateway->pass ? setting : setting & r->method & NGX_HTTP_PUT;

@@ -10,8 +10,8 @@ ngx_http_apf_admit(ngx_http_apf_ctx_t *ctx, const apf_request_t *request,
     uint32_t seats, const apf_work_t *work)
 {
     ngx_http_apf_zone_t *zone = ctx->zone;
-    bool                 anonymous = ctx->user.len == 0;
-    ngx_str_t           *address = &ctx->request->connection->addr_text;
+    bool anonymous = ctx->user.len == 0;
+    ngx_str_t *address = &ctx->request->connection->addr_text;
 
     apf_arrival_t arrival = {
         .route = &zone->routes[ctx->schema->index],

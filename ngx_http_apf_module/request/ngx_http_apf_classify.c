@@ -27,7 +27,7 @@ ngx_http_apf_network(const struct sockaddr *sockaddr)
 #if (NGX_HAVE_INET6)
     if (sockaddr->sa_family == AF_INET6) {
         const struct sockaddr_in6 *sin6 = (const void *) sockaddr;
-        const char                *bytes = (const char *) &sin6->sin6_addr;
+        const char *bytes = (const char *) &sin6->sin6_addr;
 
         return IN6_IS_ADDR_V4MAPPED(&sin6->sin6_addr)
                    ? (apf_str_t) { 4, bytes + 12 }
@@ -50,8 +50,8 @@ void
 ngx_http_apf_find_flow(ngx_http_apf_ctx_t *ctx, apf_request_t *request)
 {
     const apf_schema_t *schema = ctx->schema;
-    apf_str_t           key = ctx->user;
-    uint64_t            salt = schema->object.id;
+    apf_str_t key = ctx->user;
+    uint64_t salt = schema->object.id;
 
     if (schema->flow == APF_FLOW_VALUE) {
         key = request->evaluate(request, &schema->flow_value);

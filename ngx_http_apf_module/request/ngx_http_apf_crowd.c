@@ -32,7 +32,7 @@ ngx_http_apf_worker_is_crowded(const ngx_http_apf_zone_t *zone)
 static ngx_http_apf_zone_t *
 ngx_http_apf_fullest_zone(ngx_http_apf_zone_t *fullest)
 {
-    ngx_uint_t            count;
+    ngx_uint_t count;
     ngx_http_apf_zone_t **zones =
         ngx_http_apf_zones((ngx_cycle_t *) ngx_cycle, &count);
 
@@ -51,11 +51,11 @@ static ngx_http_apf_ctx_t *
 ngx_http_apf_pick_locked(ngx_http_apf_zone_t *zone)
 {
     ngx_http_apf_ctx_t *victim = NULL;
-    uint64_t            worst = 0;
+    uint64_t worst = 0;
 
     for (ngx_uint_t n = ngx_min(zone->waiter_count, NGX_HTTP_APF_SAMPLE); n;
          n--) {
-        ngx_queue_t        *link = ngx_queue_head(&zone->waiters);
+        ngx_queue_t *link = ngx_queue_head(&zone->waiters);
         ngx_http_apf_ctx_t *ctx =
             APF_CONTAINER(link, ngx_http_apf_wait_t, link)->ctx;
 
@@ -92,7 +92,7 @@ ngx_http_apf_spare_connections(ngx_http_apf_ctx_t *newcomer)
     }
 
     ngx_http_apf_zone_t *zone = ngx_http_apf_fullest_zone(newcomer->zone);
-    uint64_t             now_ns = ngx_http_apf_lock(zone);
+    uint64_t now_ns = ngx_http_apf_lock(zone);
 
     /* Refusing one stream may free no connection, so their number must fall. */
     for (int refused = 0; refused < 2; refused++) {

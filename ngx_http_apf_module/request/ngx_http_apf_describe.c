@@ -133,8 +133,8 @@ ngx_http_apf_host(ngx_http_request_t *r)
 
 ngx_int_t
 ngx_http_apf_describe(ngx_http_request_t *r,
-    const ngx_http_apf_loc_conf_t        *alcf,
-    ngx_http_apf_description_t           *description)
+    const ngx_http_apf_loc_conf_t *alcf,
+    ngx_http_apf_description_t *description)
 {
     apf_request_t *request = &description->core;
 

@@ -15,7 +15,7 @@
 
 typedef struct {
     ngx_http_apf_zone_t *zone;
-    apf_ticket_t        *ticket;
+    apf_ticket_t *ticket;
 } ngx_http_apf_drain_t;
 
 
@@ -23,7 +23,7 @@ typedef struct {
 static bool
 ngx_http_apf_drain_discard(ngx_connection_t *c)
 {
-    u_char  buffer[NGX_HTTP_APF_DRAIN_BUFFER_BYTES];
+    u_char buffer[NGX_HTTP_APF_DRAIN_BUFFER_BYTES];
     ssize_t n = c->recv(c, buffer, sizeof(buffer));
 
     if (n == 0 || n == NGX_ERROR) {
@@ -42,9 +42,9 @@ ngx_http_apf_drain_discard(ngx_connection_t *c)
 static void
 ngx_http_apf_drain_handler(ngx_event_t *ev)
 {
-    ngx_connection_t     *c = ev->data;
+    ngx_connection_t *c = ev->data;
     ngx_http_apf_drain_t *drain = c->data;
-    ngx_pool_t           *pool = c->pool;
+    ngx_pool_t *pool = c->pool;
 
     if (!ev->timedout && !c->close && ngx_http_apf_drain_discard(c)) {
         return;
@@ -60,9 +60,9 @@ ngx_http_apf_drain_handler(ngx_event_t *ev)
 static bool
 ngx_http_apf_can_drain(const ngx_http_apf_ctx_t *ctx)
 {
-    const ngx_http_request_t  *r = ctx->request;
+    const ngx_http_request_t *r = ctx->request;
     const ngx_http_upstream_t *u = r->upstream;
-    const ngx_connection_t    *c = u->peer.connection;
+    const ngx_connection_t *c = u->peer.connection;
 
     bool unwanted = r->connection->error || r->connection->timedout
                     || r->header_only || !u->header_sent;
@@ -78,7 +78,7 @@ APF_DETOUR void
 ngx_http_apf_drain(ngx_http_apf_ctx_t *ctx)
 {
     ngx_http_upstream_t *u = ctx->request->upstream;
-    ngx_connection_t    *c = u->peer.connection;
+    ngx_connection_t *c = u->peer.connection;
 
     if (!ngx_http_apf_can_drain(ctx)) {
         return;

@@ -39,7 +39,7 @@ ngx_http_apf_is_identity_header(const ngx_str_t *name)
 static ngx_int_t
 ngx_http_apf_drop_identity_headers(ngx_http_request_t *r)
 {
-    ngx_list_t     *headers = &r->headers_in.headers;
+    ngx_list_t *headers = &r->headers_in.headers;
     ngx_list_part_t first = headers->part;
 
     if (ngx_list_init(headers, r->pool, 20, sizeof(ngx_table_elt_t)) != NGX_OK)
@@ -97,7 +97,7 @@ ngx_http_apf_forward(ngx_http_request_t *r, apf_str_t key, apf_str_t name)
         return NGX_HTTP_BAD_REQUEST;
     }
 
-    u_char          *lowcase_key = ngx_pnalloc(r->pool, key.len);
+    u_char *lowcase_key = ngx_pnalloc(r->pool, key.len);
     ngx_table_elt_t *header =
         lowcase_key ? ngx_http_apf_add_header(&r->headers_in.headers, key, name)
                     : NULL;
@@ -119,7 +119,7 @@ ngx_http_apf_forward(ngx_http_request_t *r, apf_str_t key, apf_str_t name)
  */
 static bool
 ngx_http_apf_is_too_early(ngx_http_request_t *r,
-    const ngx_http_apf_loc_conf_t            *alcf)
+    const ngx_http_apf_loc_conf_t *alcf)
 {
     ngx_http_core_main_conf_t *cmcf =
         ngx_http_get_module_main_conf(r, ngx_http_core_module);
@@ -134,7 +134,7 @@ ngx_http_apf_is_too_early(ngx_http_request_t *r,
 
 APF_DETOUR ngx_int_t
 ngx_http_apf_forward_identity(ngx_http_request_t *r,
-    const ngx_http_apf_loc_conf_t                *alcf)
+    const ngx_http_apf_loc_conf_t *alcf)
 {
     apf_identity_t identity;
 

@@ -68,11 +68,11 @@ ngx_http_apf_is_static_error_page(const ngx_http_request_t *r)
 
 static ngx_int_t
 ngx_http_apf_decide(ngx_http_apf_ctx_t *ctx,
-    const ngx_http_apf_loc_conf_t      *alcf)
+    const ngx_http_apf_loc_conf_t *alcf)
 {
     ngx_http_apf_description_t description;
-    apf_request_t             *request = &description.core;
-    apf_work_t                 work;
+    apf_request_t *request = &description.core;
+    apf_work_t work;
 
     if (ngx_http_apf_describe(ctx->request, alcf, &description) != NGX_OK) {
         return NGX_HTTP_INTERNAL_SERVER_ERROR;
@@ -108,7 +108,7 @@ ngx_http_apf_handler(ngx_http_request_t *r)
         return NGX_DECLINED;
     }
 
-    ngx_http_apf_ctx_t  *ctx = ngx_http_apf_ctx_find(r);
+    ngx_http_apf_ctx_t *ctx = ngx_http_apf_ctx_find(r);
     ngx_http_apf_zone_t *zone;
 
     if (r->post_action) {

@@ -16,10 +16,10 @@
 
 
 struct ngx_http_apf_burst_s {
-    ngx_event_t         timer;
+    ngx_event_t timer;
     ngx_http_apf_ctx_t *ctx;
-    ngx_msec_t          started_ms;
-    off_t               bytes; /* received when the timer was last set */
+    ngx_msec_t started_ms;
+    off_t bytes; /* received when the timer was last set */
 };
 
 
@@ -27,7 +27,7 @@ static bool
 ngx_http_apf_is_event_stream(const ngx_http_request_t *r)
 {
     static const ngx_str_t wanted = ngx_string("text/event-stream");
-    const ngx_str_t       *type = &r->headers_out.content_type;
+    const ngx_str_t *type = &r->headers_out.content_type;
 
     return r->method == NGX_HTTP_GET && type->len >= wanted.len
            && ngx_strncasecmp(type->data, wanted.data, wanted.len) == 0
@@ -71,7 +71,7 @@ ngx_http_apf_burst_handler(ngx_event_t *ev)
     ngx_http_apf_ctx_t *ctx = burst->ctx;
 
     off_t bytes = ngx_http_apf_received_bytes(ctx->request->upstream);
-    bool  quiet = bytes == burst->bytes && !ngx_http_apf_burst_is_due(ctx);
+    bool quiet = bytes == burst->bytes && !ngx_http_apf_burst_is_due(ctx);
 
     if (quiet || ngx_current_msec - burst->started_ms >= NGX_HTTP_APF_BURST_MS)
     {
@@ -126,7 +126,7 @@ ngx_http_apf_is_stream(const ngx_http_apf_ctx_t *ctx)
 void
 ngx_http_apf_hold(ngx_http_apf_ctx_t *ctx)
 {
-    ngx_http_request_t  *r = ctx->request;
+    ngx_http_request_t *r = ctx->request;
     ngx_http_upstream_t *u = r->upstream;
 
     /* A file, a cache hit or one of nginx's own answers. */

@@ -20,7 +20,7 @@ ngx_http_apf_certificate_mark(void *data)
 static apf_str_t
 ngx_http_apf_tls_variable(ngx_http_request_t *r, apf_str_t name)
 {
-    ngx_str_t                  key = ngx_http_apf_to_ngx(name);
+    ngx_str_t key = ngx_http_apf_to_ngx(name);
     ngx_http_variable_value_t *value =
         ngx_http_get_variable(r, &key, ngx_hash_key(key.data, key.len));
 
@@ -133,7 +133,7 @@ static APF_DETOUR APF_FAST_PATH ngx_int_t
 ngx_http_apf_read_groups(ngx_http_request_t *r, ngx_http_apf_value_t *value,
     apf_strings_t *groups)
 {
-    apf_str_t   list = ngx_http_apf_value_get(r, value);
+    apf_str_t list = ngx_http_apf_value_get(r, value);
     ngx_array_t names;
 
     if (ngx_array_init(&names, r->pool, 4, sizeof(apf_str_t)) != NGX_OK) {

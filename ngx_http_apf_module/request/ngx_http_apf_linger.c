@@ -8,10 +8,10 @@
 
 
 typedef struct {
-    ngx_event_t          timer;
+    ngx_event_t timer;
     ngx_http_apf_zone_t *zone;
-    apf_ticket_t        *ticket;
-    bool                 abandoned;
+    apf_ticket_t *ticket;
+    bool abandoned;
 } ngx_http_apf_linger_t;
 
 

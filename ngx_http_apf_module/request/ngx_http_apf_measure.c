@@ -61,7 +61,7 @@ static ngx_int_t
 ngx_http_apf_meter_filter(void *data, ssize_t bytes)
 {
     ngx_http_apf_meter_t *meter = data;
-    ngx_chain_t         **added = &meter->upstream->out_bufs;
+    ngx_chain_t **added = &meter->upstream->out_bufs;
 
     while (*added != NULL) {
         added = &(*added)->next;
@@ -78,9 +78,9 @@ ngx_http_apf_meter_filter(void *data, ssize_t bytes)
 static ngx_int_t
 ngx_http_apf_meter_pipe_filter(ngx_event_pipe_t *p, ngx_buf_t *buf)
 {
-    ngx_http_request_t   *r = p->output_ctx;
+    ngx_http_request_t *r = p->output_ctx;
     ngx_http_apf_meter_t *meter = r->upstream->input_filter_ctx;
-    ngx_chain_t         **added = p->in != NULL ? p->last_in : &p->in;
+    ngx_chain_t **added = p->in != NULL ? p->last_in : &p->in;
 
     ngx_int_t rc = meter->pipe_filter(p, buf);
 
@@ -95,7 +95,7 @@ static ngx_int_t
 ngx_http_apf_meter_start(void *data)
 {
     ngx_http_apf_meter_t *meter = data;
-    ngx_http_upstream_t  *u = meter->upstream;
+    ngx_http_upstream_t *u = meter->upstream;
 
     ngx_int_t rc = meter->filter_init(meter->filter_ctx);
 
@@ -110,8 +110,8 @@ ngx_http_apf_meter_start(void *data)
 static ngx_int_t
 ngx_http_apf_meter_start_pipe(void *data)
 {
-    ngx_http_request_t   *r = data;
-    ngx_event_pipe_t     *p = r->upstream->pipe;
+    ngx_http_request_t *r = data;
+    ngx_event_pipe_t *p = r->upstream->pipe;
     ngx_http_apf_meter_t *meter = r->upstream->input_filter_ctx;
 
     ngx_int_t rc = meter->filter_init(r);
@@ -257,8 +257,8 @@ ngx_http_apf_is_measurable(const ngx_http_request_t *r)
 static ngx_http_apf_meter_t *
 ngx_http_apf_meter_create(const ngx_http_apf_ctx_t *ctx)
 {
-    ngx_http_request_t    *r = ctx->request;
-    ngx_http_upstream_t   *u = r->upstream;
+    ngx_http_request_t *r = ctx->request;
+    ngx_http_upstream_t *u = r->upstream;
     const ngx_table_elt_t *encoding = r->headers_out.content_encoding;
     apf_str_t type = ngx_http_apf_from_ngx(r->headers_out.content_type);
 

@@ -19,8 +19,8 @@ typedef struct ngx_http_apf_answer_s ngx_http_apf_answer_t;
 
 struct ngx_http_apf_answer_s {
     ngx_http_apf_answer_t *next;
-    ngx_uint_t             status;
-    uint32_t               retry_after_s;
+    ngx_uint_t status;
+    uint32_t retry_after_s;
 
     apf_str_t retry_after;
     apf_str_t pushback_ms;
@@ -110,10 +110,10 @@ ngx_http_apf_find_answer(ngx_uint_t status, const apf_decision_t *decision)
 /* As ngx_http_send_response(), which would format the length each time. */
 static ngx_int_t
 ngx_http_apf_send_status(ngx_http_request_t *r,
-    const ngx_http_apf_answer_t             *answer)
+    const ngx_http_apf_answer_t *answer)
 {
     ngx_http_headers_out_t *out = &r->headers_out;
-    ngx_int_t               rc = ngx_http_discard_request_body(r);
+    ngx_int_t rc = ngx_http_discard_request_body(r);
 
     if (rc != NGX_OK) {
         return rc;
@@ -155,7 +155,7 @@ ngx_http_apf_send_status(ngx_http_request_t *r,
 /* A gRPC client would take status 429 for UNAVAILABLE and drop the rest. */
 static ngx_int_t
 ngx_http_apf_send_grpc(ngx_http_request_t *r,
-    const ngx_http_apf_answer_t           *answer)
+    const ngx_http_apf_answer_t *answer)
 {
     ngx_list_t *headers = &r->headers_out.headers;
 
@@ -169,7 +169,7 @@ ngx_http_apf_send_grpc(ngx_http_request_t *r,
     }
 
     /* gRPC-Web expects its own type back. */
-    ngx_str_t                type = r->headers_in.content_type->value;
+    ngx_str_t type = r->headers_in.content_type->value;
     ngx_http_complex_value_t empty = { .value = ngx_string("") };
 
     r->header_only = 1;
@@ -292,7 +292,7 @@ ngx_http_apf_log_refusal(const ngx_http_apf_ctx_t *ctx, ngx_uint_t log_level)
 APF_DETOUR APF_FAST_PATH ngx_int_t
 ngx_http_apf_refuse(ngx_http_apf_ctx_t *ctx)
 {
-    ngx_http_request_t      *r = ctx->request;
+    ngx_http_request_t *r = ctx->request;
     ngx_http_apf_loc_conf_t *alcf =
         ngx_http_get_module_loc_conf(r, ngx_http_apf_module);
 

@@ -35,7 +35,7 @@ static APF_FAST_PATH ngx_int_t
 ngx_http_apf_header_filter(ngx_http_request_t *r)
 {
     ngx_http_apf_ctx_t *ctx = r == r->main ? ngx_http_apf_ctx_find(r) : NULL;
-    ngx_list_t         *headers = &r->headers_out.headers;
+    ngx_list_t *headers = &r->headers_out.headers;
 
     if (ctx == NULL || ctx->schema == NULL) {
         return ngx_http_next_header_filter(r);

@@ -39,34 +39,34 @@
 #include "size/apf_work.h"
 
 
-typedef struct ngx_http_apf_wait_s  ngx_http_apf_wait_t;
+typedef struct ngx_http_apf_wait_s ngx_http_apf_wait_t;
 typedef struct ngx_http_apf_meter_s ngx_http_apf_meter_t;
 typedef struct ngx_http_apf_burst_s ngx_http_apf_burst_t;
 
 
 /* A list whose reply is to be measured. */
 typedef struct {
-    apf_list_t            keys;
-    uint32_t              expected_mib;
+    apf_list_t keys;
+    uint32_t expected_mib;
     ngx_http_apf_meter_t *meter; /* from the reply's header on */
 } ngx_http_apf_list_t;
 
 
 /* What the module knows of a main request that it has classified. */
 typedef struct {
-    ngx_http_request_t  *request;
+    ngx_http_request_t *request;
     ngx_http_apf_zone_t *zone;
 
     const apf_schema_t *schema;
-    apf_str_t           user;           /* empty: anonymous */
-    apf_str_t           namespace_name; /* only for "flow=namespace" */
-    uint64_t            flow;
+    apf_str_t user;           /* empty: anonymous */
+    apf_str_t namespace_name; /* only for "flow=namespace" */
+    uint64_t flow;
 
     /* The latest. Its ticket is NULL once that has been given back. */
     apf_decision_t decision;
-    uint64_t       earlier_wait_ns; /* for tickets before a redirect */
+    uint64_t earlier_wait_ns; /* for tickets before a redirect */
 
-    ngx_http_apf_wait_t  *wait;  /* from parking until it goes on */
+    ngx_http_apf_wait_t *wait;   /* from parking until it goes on */
     ngx_http_apf_burst_t *burst; /* while a watch sends its first events */
 
     /* The upstream's own, while the module's stands in its place. */
@@ -77,24 +77,24 @@ typedef struct {
     bool streaming; /* its ticket holds no seats any more */
 
     /* Only under "kubernetes=on". */
-    bool                 watch;
-    bool                 long_running;
-    uint16_t             topic; /* see apf_scheduler_stream() */
-    uint32_t             linger_ms;
+    bool watch;
+    bool long_running;
+    uint16_t topic; /* see apf_scheduler_stream() */
+    uint32_t linger_ms;
     ngx_http_apf_list_t *list;
 } ngx_http_apf_ctx_t;
 
 
 struct ngx_http_apf_wait_s {
-    ngx_event_t         event; /* timed for the deadline, posted when settled */
-    ngx_queue_t         link;  /* in the zone's waiters */
+    ngx_event_t event; /* timed for the deadline, posted when settled */
+    ngx_queue_t link;  /* in the zone's waiters */
     ngx_http_apf_ctx_t *ctx;
 };
 
 
 /* A request as the core sees it, with the way back for its callbacks. */
 typedef struct {
-    apf_request_t       core;
+    apf_request_t core;
     ngx_http_request_t *request;
 } ngx_http_apf_description_t;
 
@@ -109,7 +109,7 @@ ngx_int_t ngx_http_apf_handler(ngx_http_request_t *r);
 
 /* NGX_OK, or the status with which to end the request. */
 ngx_int_t ngx_http_apf_forward_identity(ngx_http_request_t *r,
-    const ngx_http_apf_loc_conf_t                          *alcf);
+    const ngx_http_apf_loc_conf_t *alcf);
 
 
 /* ngx_http_apf_upload.c */
@@ -130,8 +130,8 @@ ngx_http_apf_ctx_t *ngx_http_apf_ctx_find(ngx_http_request_t *r);
 /* ngx_http_apf_describe.c, ngx_http_apf_identity.c */
 
 ngx_int_t ngx_http_apf_describe(ngx_http_request_t *r,
-    const ngx_http_apf_loc_conf_t                  *alcf,
-    ngx_http_apf_description_t                     *description);
+    const ngx_http_apf_loc_conf_t *alcf,
+    ngx_http_apf_description_t *description);
 
 ngx_int_t ngx_http_apf_identify(ngx_http_request_t *r,
     const ngx_http_apf_loc_conf_t *alcf, apf_identity_t *identity);

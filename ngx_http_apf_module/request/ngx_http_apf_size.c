@@ -12,7 +12,7 @@ static uint32_t
 ngx_http_apf_stated_seats(ngx_http_request_t *r, ngx_http_apf_value_t *value)
 {
     apf_str_t text = ngx_http_apf_value_get(r, value);
-    uint32_t  seats = 0;
+    uint32_t seats = 0;
 
     /* Not ngx_atoi(), to which a very large number is no number. */
     for (size_t i = 0; i < text.len; i++) {

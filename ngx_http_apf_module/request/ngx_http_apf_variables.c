@@ -105,7 +105,7 @@ ngx_http_apf_wait_time(const ngx_http_apf_ctx_t *ctx)
 
 
 static const struct {
-    ngx_str_t              name;
+    ngx_str_t name;
     ngx_http_apf_getter_pt get;
 } ngx_http_apf_variables[] = {
     { ngx_string("apf_status"), ngx_http_apf_status },

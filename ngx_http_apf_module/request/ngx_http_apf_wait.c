@@ -61,7 +61,7 @@ ngx_http_apf_resume(ngx_event_t *ev)
     ngx_http_apf_ctx_t *ctx =
         APF_CONTAINER(ev, ngx_http_apf_wait_t, event)->ctx;
     ngx_http_request_t *r = ctx->request;
-    ngx_connection_t   *c = r->connection;
+    ngx_connection_t *c = r->connection;
 
     /* Its client has left, and the action has not come to our handler. */
     if (r->post_action) {
@@ -118,7 +118,7 @@ static ngx_int_t
 ngx_http_apf_watch_client(ngx_http_apf_ctx_t *ctx)
 {
     ngx_http_request_t *r = ctx->request;
-    ngx_event_t        *read = r->connection->read;
+    ngx_event_t *read = r->connection->read;
 
     ngx_http_cleanup_t *cleanup = ngx_http_cleanup_add(r, 0);
     if (cleanup == NULL) {
@@ -148,9 +148,9 @@ ngx_http_apf_watch_client(ngx_http_apf_ctx_t *ctx)
 APF_DETOUR ngx_int_t
 ngx_http_apf_park(ngx_http_apf_ctx_t *ctx)
 {
-    ngx_http_request_t  *r = ctx->request;
+    ngx_http_request_t *r = ctx->request;
     ngx_http_apf_zone_t *zone = ctx->zone;
-    const apf_level_t   *level = ctx->schema->level;
+    const apf_level_t *level = ctx->schema->level;
 
     ngx_http_apf_wait_t *wait =
         ngx_pcalloc(r->pool, sizeof(ngx_http_apf_wait_t));
@@ -219,7 +219,7 @@ ngx_http_apf_unpark(ngx_http_apf_ctx_t *ctx)
 APF_DETOUR void
 ngx_http_apf_collect_locked(ngx_http_apf_zone_t *zone, uint64_t now_ns)
 {
-    uint16_t      slot = ngx_http_apf_slot(ngx_http_apf_self);
+    uint16_t slot = ngx_http_apf_slot(ngx_http_apf_self);
     apf_ticket_t *ticket;
 
     while ((ticket = apf_scheduler_decided(zone->scheduler, slot)) != NULL) {

@@ -18,8 +18,8 @@
 /* Not from nginx's table, so it neither runs short nor closes at shutdown. */
 typedef struct {
     ngx_connection_t connection;
-    ngx_event_t      read;
-    ngx_event_t      write;
+    ngx_event_t read;
+    ngx_event_t write;
 } ngx_http_apf_source_t;
 
 
@@ -27,7 +27,7 @@ static ngx_http_apf_source_t ngx_http_apf_bell_source;
 static ngx_http_apf_source_t ngx_http_apf_death_source;
 
 static ngx_http_apf_worker_t ngx_http_apf_watched;
-static uint32_t              ngx_http_apf_changes_seen;
+static uint32_t ngx_http_apf_changes_seen;
 
 
 static void
@@ -77,7 +77,7 @@ ngx_http_apf_watch(ngx_http_apf_worker_t worker, ngx_pid_t pid)
 static void
 ngx_http_apf_look(ngx_event_t *death)
 {
-    ngx_pid_t             pid;
+    ngx_pid_t pid;
     ngx_http_apf_worker_t neighbour = ngx_http_apf_neighbour(&pid);
 
     if (neighbour == ngx_http_apf_watched && death->active) {
@@ -99,12 +99,12 @@ ngx_http_apf_look(ngx_event_t *death)
 static void
 ngx_http_apf_answer_bell(ngx_event_t *ev)
 {
-    ngx_uint_t            count;
+    ngx_uint_t count;
     ngx_http_apf_zone_t **zones =
         ngx_http_apf_zones((ngx_cycle_t *) ngx_cycle, &count);
 
     uint32_t changes = ngx_http_apf_roster->changes;
-    bool     changed = changes != ngx_http_apf_changes_seen;
+    bool changed = changes != ngx_http_apf_changes_seen;
 
     if (changed) {
         ngx_http_apf_changes_seen = changes;

@@ -141,7 +141,7 @@ void
 ngx_http_apf_unlock(ngx_http_apf_zone_t *zone, uint64_t now_ns)
 {
     ngx_http_apf_bells_t bells = 0;
-    uint16_t             slot;
+    uint16_t slot;
 
     while (apf_scheduler_next_to_wake(zone->scheduler, &slot)) {
         if (slot == ngx_http_apf_slot(ngx_http_apf_self)) {

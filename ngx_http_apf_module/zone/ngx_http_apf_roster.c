@@ -20,13 +20,13 @@ _Static_assert(NGX_MAX_PROCESSES <= APF_MAX_OWNERS, "too many slots");
 /* What one cycle has of the roster, and passes on to the next. */
 typedef struct {
     ngx_cycle_t *cycle;
-    ngx_fd_t     bell_fds[NGX_HTTP_APF_BELLS];
+    ngx_fd_t bell_fds[NGX_HTTP_APF_BELLS];
 } ngx_http_apf_roster_ctx_t;
 
 
 ngx_http_apf_roster_t *ngx_http_apf_roster;
-const ngx_fd_t        *ngx_http_apf_bell_fds;
-ngx_http_apf_worker_t  ngx_http_apf_self;
+const ngx_fd_t *ngx_http_apf_bell_fds;
+ngx_http_apf_worker_t ngx_http_apf_self;
 
 
 /*
@@ -35,7 +35,7 @@ ngx_http_apf_worker_t  ngx_http_apf_self;
  */
 static ngx_int_t
 ngx_http_apf_open_bells(ngx_http_apf_roster_ctx_t *ctx,
-    const ngx_http_apf_roster_ctx_t               *old)
+    const ngx_http_apf_roster_ctx_t *old)
 {
     for (ngx_uint_t i = 0; i < NGX_HTTP_APF_BELLS; i++) {
         ngx_pool_cleanup_t *cleanup = ngx_pool_cleanup_add(ctx->cycle->pool,
@@ -96,8 +96,8 @@ static ngx_int_t
 ngx_http_apf_roster_init(ngx_shm_zone_t *shm_zone, void *old)
 {
     ngx_http_apf_roster_ctx_t *ctx = shm_zone->data;
-    ngx_cycle_t               *cycle = ctx->cycle;
-    ngx_slab_pool_t           *slab = (ngx_slab_pool_t *) shm_zone->shm.addr;
+    ngx_cycle_t *cycle = ctx->cycle;
+    ngx_slab_pool_t *slab = (ngx_slab_pool_t *) shm_zone->shm.addr;
 
     ngx_event_conf_t *ecf =
         ngx_event_get_conf(cycle->conf_ctx, ngx_event_core_module);
@@ -167,8 +167,8 @@ ngx_http_apf_roster_join(ngx_cycle_t *cycle)
     ngx_http_apf_roster_t *roster =
         ((ngx_slab_pool_t *) amcf->roster->shm.addr)->data;
     ngx_http_apf_roster_ctx_t *ctx = amcf->roster->data;
-    ngx_http_apf_member_t     *member = &roster->members[ngx_process_slot];
-    ngx_http_apf_worker_t      self = member->worker + APF_MAX_OWNERS;
+    ngx_http_apf_member_t *member = &roster->members[ngx_process_slot];
+    ngx_http_apf_worker_t self = member->worker + APF_MAX_OWNERS;
 
     if (member->worker == 0 || self > NGX_HTTP_APF_MAX_WORKER) {
         self = ngx_process_slot + APF_MAX_OWNERS;
@@ -235,7 +235,7 @@ ngx_http_apf_neighbour(ngx_pid_t *pid)
         ngx_uint_t slot = (ngx_process_slot + i) % NGX_MAX_PROCESSES;
 
         ngx_http_apf_member_t *member = &ngx_http_apf_roster->members[slot];
-        ngx_http_apf_worker_t  worker = member->worker;
+        ngx_http_apf_worker_t worker = member->worker;
 
         *pid = member->pid;
 

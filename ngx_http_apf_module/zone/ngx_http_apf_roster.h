@@ -27,23 +27,23 @@ typedef uint32_t ngx_http_apf_bells_t;
 
 
 typedef struct {
-    pthread_mutex_t               life;
+    pthread_mutex_t life;
     _Atomic ngx_http_apf_worker_t worker;   /* the slot's latest */
     _Atomic ngx_http_apf_worker_t departed; /* the same, once known dead */
-    _Atomic ngx_pid_t             pid;
+    _Atomic ngx_pid_t pid;
 } ngx_http_apf_member_t;
 
 
 typedef struct {
-    _Atomic uint32_t      changes; /* counts arrivals and departures */
+    _Atomic uint32_t changes; /* counts arrivals and departures */
     ngx_http_apf_member_t members[NGX_MAX_PROCESSES];
 } ngx_http_apf_roster_t;
 
 
 /* These are set once this process has joined. */
 extern ngx_http_apf_roster_t *ngx_http_apf_roster;
-extern const ngx_fd_t        *ngx_http_apf_bell_fds;
-extern ngx_http_apf_worker_t  ngx_http_apf_self;
+extern const ngx_fd_t *ngx_http_apf_bell_fds;
+extern ngx_http_apf_worker_t ngx_http_apf_self;
 
 
 ngx_int_t ngx_http_apf_roster_declare(ngx_conf_t *cf);

@@ -46,8 +46,8 @@ static ngx_int_t
 ngx_http_apf_zone_create(ngx_shm_zone_t *shm_zone)
 {
     ngx_slab_pool_t *slab = (ngx_slab_pool_t *) shm_zone->shm.addr;
-    size_t           bytes = ngx_http_apf_scheduler_bytes(shm_zone->shm.size);
-    size_t           sizes_bytes = ngx_http_apf_sizes_bytes(shm_zone->shm.size);
+    size_t bytes = ngx_http_apf_scheduler_bytes(shm_zone->shm.size);
+    size_t sizes_bytes = ngx_http_apf_sizes_bytes(shm_zone->shm.size);
 
     /* Fresh pages are zero already, and cost nothing until they are touched. */
     ngx_http_apf_shared_t *shared =

@@ -25,13 +25,13 @@
 
 /* What workers share of a zone's place in a fleet; see fleet/. */
 typedef struct {
-    apf_lease_t  lease;
+    apf_lease_t lease;
     apf_demand_t demand;
-    uint64_t     name_hash; /* of the latest configuration's fleet */
+    uint64_t name_hash; /* of the latest configuration's fleet */
 
     ngx_http_apf_worker_t talker;
-    uint64_t              talker_generation;
-    uint64_t              talked_ns;
+    uint64_t talker_generation;
+    uint64_t talked_ns;
 
     /* Hashes of the causes that were logged since the link was last up. */
     uint64_t logged_causes[NGX_HTTP_APF_MAX_CAUSES];
@@ -47,13 +47,13 @@ typedef struct {
     uint64_t generation;      /* the one that the scheduler has */
 
     apf_scheduler_t *scheduler;
-    u_char           secret[NGX_HTTP_APF_SECRET_BYTES]; /* keys flows' hashes */
+    u_char secret[NGX_HTTP_APF_SECRET_BYTES]; /* keys flows' hashes */
 
     apf_sizes_t *sizes;
-    uint64_t     sizes_secret; /* keys the hashes of lists and topics */
+    uint64_t sizes_secret; /* keys the hashes of lists and topics */
 
     /* By slot, the workers that may own tickets; 0 for none. */
-    uint32_t              slot_count;
+    uint32_t slot_count;
     ngx_http_apf_worker_t workers[APF_MAX_OWNERS];
 
     ngx_http_apf_membership_t membership;
@@ -65,23 +65,23 @@ struct ngx_http_apf_zone_s {
     ngx_module_t *module;
 
     ngx_str_t name;
-    size_t    bytes;
-    uint64_t  max_wait_ms;
-    uint32_t  backlog; /* APF_UNLIMITED until the default is known */
-    bool      kubernetes;
+    size_t bytes;
+    uint64_t max_wait_ms;
+    uint32_t backlog; /* APF_UNLIMITED until the default is known */
+    bool kubernetes;
 
-    apf_policy_t      policy;
+    apf_policy_t policy;
     apf_classifier_t *classifier;
-    apf_route_t      *routes; /* by the index of the schema */
+    apf_route_t *routes; /* by the index of the schema */
 
     ngx_http_apf_shared_t *shared;
-    apf_scheduler_t       *scheduler; /* only under the lock */
-    uint64_t               generation;
-    ngx_http_apf_zone_t   *predecessor; /* only until a reload is committed */
+    apf_scheduler_t *scheduler; /* only under the lock */
+    uint64_t generation;
+    ngx_http_apf_zone_t *predecessor; /* only until a reload is committed */
 
     /* This worker's requests that wait. */
     ngx_queue_t waiters;
-    ngx_uint_t  waiter_count;
+    ngx_uint_t waiter_count;
 
     ngx_http_apf_fleet_t *fleet; /* NULL without "apf_fleet" */
 };
@@ -106,7 +106,7 @@ uint32_t ngx_http_apf_zone_room(size_t bytes);
 ngx_int_t ngx_http_apf_zone_declare(ngx_conf_t *cf, ngx_http_apf_zone_t *zone);
 
 ngx_http_apf_zone_t *ngx_http_apf_zone_find(ngx_http_apf_main_conf_t *amcf,
-    apf_str_t                                                         name);
+    apf_str_t name);
 
 /* The cycle's zones, of which there may be none. */
 ngx_http_apf_zone_t **ngx_http_apf_zones(ngx_cycle_t *cycle, ngx_uint_t *count);

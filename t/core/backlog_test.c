@@ -88,7 +88,7 @@ a_tie_refuses_the_newcomer(void **state)
 static void
 a_full_zone_keeps_a_ticket_for_every_seat(void **state)
 {
-    sim_t         *sim = zone_of(160, 1000);
+    sim_t *sim = zone_of(160, 1000);
     sim_request_t *wide =
         sim_admit(sim, (sim_ask_t) { .schema = 1, .seats = 80 });
 
@@ -139,12 +139,12 @@ debtors_give_up_their_records_to_new_flows(void **state)
 static void
 sixteen_megabytes_hold_50000_waiting_flows(void **state)
 {
-    size_t           bytes = 16 << 20;
+    size_t bytes = 16 << 20;
     apf_scheduler_t *scheduler = apf_scheduler_create(calloc(1, bytes), bytes);
-    apf_policy_t     policy = sim_policy(800, levels, APF_COUNT(levels));
-    apf_route_t      route = { 1, .level_id = apf_name_id(APF_STR("a")) };
-    apf_arrival_t    arrival = { .route = &route, .seats = 1 };
-    apf_decision_t   decision;
+    apf_policy_t policy = sim_policy(800, levels, APF_COUNT(levels));
+    apf_route_t route = { 1, .level_id = apf_name_id(APF_STR("a")) };
+    apf_arrival_t arrival = { .route = &route, .seats = 1 };
+    apf_decision_t decision;
 
     apf_scheduler_configure(scheduler, &policy, 800, UINT32_MAX, 0);
 

@@ -35,7 +35,7 @@ a_level_that_lends_nothing_holds_its_share(void **state)
 {
     const sim_level_t levels[] = { { "a", 40, 0, APF_UNLIMITED, QUEUES },
         { "catch-all", 60, 0, APF_UNLIMITED, QUEUES } };
-    sim_t            *sim = START(400, levels);
+    sim_t *sim = START(400, levels);
 
     sim_admit_many(sim, 300, (sim_ask_t) { 0 });
     assert_int_equal(held(sim, "a"), 160);
@@ -46,7 +46,7 @@ static void
 the_built_in_catch_all_leaves_no_seat_idle(void **state)
 {
     const sim_level_t levels[] = { { "a", 30, 0, APF_UNLIMITED, QUEUES } };
-    sim_t            *sim = START(100, levels);
+    sim_t *sim = START(100, levels);
 
     sim_admit_many(sim, 120, (sim_ask_t) { 0 });
     assert_int_equal(held(sim, "a"), 100);
@@ -105,7 +105,7 @@ a_level_without_shares_gets_only_unwanted_seats(void **state)
 {
     const sim_level_t levels[] = { { "spare", 0, 0, APF_UNLIMITED, QUEUES },
         { "catch-all", 30, 100, 0, QUEUES } };
-    sim_t            *sim = START(4, levels);
+    sim_t *sim = START(4, levels);
 
     sim_admit_many(sim, 10, (sim_ask_t) { 0 });
     assert_int_equal(held(sim, "spare"), 4);
@@ -125,7 +125,7 @@ a_level_that_can_never_run_refuses_at_once(void **state)
 {
     const sim_level_t levels[] = { { "spare", 0, 0, APF_UNLIMITED, QUEUES },
         { "catch-all", 30, 0, 0, QUEUES } };
-    sim_t            *sim = START(4, levels);
+    sim_t *sim = START(4, levels);
 
     assert_null(sim_admit(sim, (sim_ask_t) { 0 }));
     assert_int_equal(sim->decision.reason, APF_REASON_CONCURRENCY_LIMIT);
@@ -189,7 +189,7 @@ own_seats_do_not_wait_for_a_wide_claim(void **state)
 {
     const sim_level_t levels[] = { { "a", 10, 0, APF_UNLIMITED, QUEUES },
         { "b", 10, 0, 0, QUEUES }, { "catch-all", 10, 0, 0, QUEUES } };
-    sim_t            *sim = START(30, levels);
+    sim_t *sim = START(30, levels);
 
     /* With the capacity cut, "a" holds seats that are now the others' own. */
     sim_admit_many(sim, 10, (sim_ask_t) { 0 });
@@ -230,7 +230,7 @@ levels_take_turns_by_shares_when_seats_are_fewer(void **state)
     sim_crowd_t crowds[] = { { .flows = 1, .connections = 5, .run_ms = 20 },
         { .flows = 1, .connections = 5, .run_ms = 20, .schema = 1 },
         { .flows = 1, .connections = 5, .run_ms = 20, .schema = 2 } };
-    sim_t      *sim = START(10, levels);
+    sim_t *sim = START(10, levels);
 
     sim_set_capacity(sim, 1);
     assert_between(RUN(sim, crowds, 500, 30000), 0.999, 1);

@@ -67,9 +67,9 @@ an_earlier_match_stands_whatever_later_patterns_cost(void **state)
 static void
 load_many(size_t count, const char *parameter, const char *more)
 {
-    char  *text;
+    char *text;
     size_t len;
-    FILE  *out = open_memstream(&text, &len);
+    FILE *out = open_memstream(&text, &len);
 
     for (size_t i = 0; i < count; i++) {
         (void) fprintf(out, "schema s%zu %s%zu\n", i, parameter, i);

@@ -10,11 +10,11 @@
 static const char *
 identity_of(const char *subject)
 {
-    void          *memory = malloc(apf_subject_bytes(apf_str(subject)));
+    void *memory = malloc(apf_subject_bytes(apf_str(subject)));
     apf_identity_t identity;
-    char          *text;
-    size_t         len;
-    FILE          *out = open_memstream(&text, &len);
+    char *text;
+    size_t len;
+    FILE *out = open_memstream(&text, &len);
 
     apf_subject_parse(&identity, apf_str(subject), memory);
     (void) fprintf(out, "%.*s", APF_STR_ARG(identity.user));

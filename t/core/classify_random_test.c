@@ -136,9 +136,9 @@ write_manifest(FILE *out, size_t number)
 static char *
 random_text(size_t count, void (*write)(FILE *out, size_t number))
 {
-    char  *text;
+    char *text;
     size_t len;
-    FILE  *out = open_memstream(&text, &len);
+    FILE *out = open_memstream(&text, &len);
 
     for (size_t i = 0; i < count; i++) {
         write(out, i);
@@ -174,9 +174,9 @@ random_request(void)
 static void
 check_request(unsigned seed, bool *ever_chosen)
 {
-    apf_request_t      *request = random_request();
+    apf_request_t *request = random_request();
     const apf_schema_t *expected = reference_classify(request);
-    apf_explanation_t   explanation;
+    apf_explanation_t explanation;
 
     assert_true(apf_explain(zone.classifier, request, &explanation));
 
@@ -203,7 +203,7 @@ the_index_finds_the_first_match(void **state)
 
         char *directives = random_text(below(60), write_directive);
         char *manifests = random_text(below(8), write_manifest);
-        bool  telling = false;
+        bool telling = false;
 
         zone_load(directives, manifests);
 

@@ -64,7 +64,7 @@ static void
 replay_case(const apf_node_t *line)
 {
     const apf_node_t *groups = recording_member(line, "groups");
-    const char       *target = recording_text(line, "target");
+    const char *target = recording_text(line, "target");
 
     apf_request_t *request = zone_request((call_t) {
         .user = recording_text(line, "user"),

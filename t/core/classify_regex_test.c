@@ -16,8 +16,8 @@ static apf_regex_engine_t *engine;
 static const apf_regex_t *
 compile(const char *text, bool caseless)
 {
-    apf_schema_t  schema = { .object.name = APF_STR_INIT("s") };
-    apf_report_t  report = { 0 };
+    apf_schema_t schema = { .object.name = APF_STR_INIT("s") };
+    apf_report_t report = { 0 };
     apf_pattern_t pattern = {
         .kind = caseless ? APF_PATTERN_REGEX_CASELESS : APF_PATTERN_REGEX,
         .text = apf_str(text),
@@ -83,7 +83,7 @@ every_match_starts_with_the_prefix(void **state)
         "aa", "ab", "ba", "bb", "aA", "a0", "0a", "a.", "aab", "aba", "baa" };
 
     unsigned seed = 1;
-    size_t   telling = 0;
+    size_t telling = 0;
 
     for (size_t i = 0; i < PATTERNS; i++) {
         const char *text = "";

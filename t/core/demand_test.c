@@ -15,7 +15,7 @@
     }
 
 
-static sim_t       *sim;
+static sim_t *sim;
 static apf_demand_t demand;
 
 

@@ -269,14 +269,14 @@ flows_that_come_and_go_share_alike_while_there(void **state)
 static void
 hanging_up_costs_a_typical_request(void **state)
 {
-    sim_t         *sim = per_flow();
+    sim_t *sim = per_flow();
     sim_request_t *first = sim_admit(sim, (sim_ask_t) { 0 });
 
     sim_admit_many(sim, 7, (sim_ask_t) { 0 });
     sim_admit(sim, (sim_ask_t) { .flow = 1 });
 
     const apf_queue_t *queue = first->ticket->queue;
-    uint64_t           before_ns = queue->charge_ns;
+    uint64_t before_ns = queue->charge_ns;
 
     sim_release(sim, first, true);
     assert_int_equal(queue->charge_ns - before_ns, queue->level->typical_ns);

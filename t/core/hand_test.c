@@ -65,8 +65,8 @@ static void
 a_flow_fills_the_same_hand_across_a_rebuild(void **state)
 {
     sim_level_t level = { "catch-all", 1, .queuing = SIM_SHARDED };
-    sim_t      *sim = sim_start(1, &level, 1);
-    uint64_t    hands[2] = { 0 };
+    sim_t *sim = sim_start(1, &level, 1);
+    uint64_t hands[2] = { 0 };
 
     sim_admit_many(sim, 500, (sim_ask_t) { 0 });
     assert_int_equal(sim->scheduler->waiting, 8 * 50);
@@ -111,7 +111,7 @@ hands_are_evenly_spread(void **state)
 static void
 two_hands_overlap_as_random_ones_do(void **state)
 {
-    sim_t   *sim = sim_create(256, 1);
+    sim_t *sim = sim_create(256, 1);
     uint32_t counts[9] = { 0 };
 
     for (int i = 0; i < FLOWS; i++) {
@@ -130,9 +130,9 @@ two_hands_overlap_as_random_ones_do(void **state)
 static void
 sixteen_flooders_cover_a_hand_as_random_ones_do(void **state)
 {
-    sim_t   *sim = sim_create(256, 1);
+    sim_t *sim = sim_create(256, 1);
     uint32_t covered = 0;
-    double   chance = 0;
+    double chance = 0;
 
     for (int i = 0; i < FLOWS; i++) {
         uint64_t hand = hand_of(sim, 64, 8);

@@ -20,12 +20,12 @@ clear_nodes(void **state)
 static void
 the_top_is_least_also_where_keys_wrap(void **state)
 {
-    sim_t     *sim = sim_create(256, 1);
+    sim_t *sim = sim_create(256, 1);
     apf_heap_t heap = { 0 };
-    int64_t    keys[100] = { 0 }; /* from 1; 0: not in the heap */
+    int64_t keys[100] = { 0 }; /* from 1; 0: not in the heap */
 
     for (int step = 0; step < 50000; step++) {
-        size_t  i = sim_random(sim, APF_COUNT(keys));
+        size_t i = sim_random(sim, APF_COUNT(keys));
         int64_t least = 0;
 
         if (heap.top != NULL && sim_random(sim, 2)) {

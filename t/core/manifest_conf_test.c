@@ -49,7 +49,7 @@ kubernetes_yaml_equals_the_recorded_defaults(void **state)
 {
     apf_str_t ours = manifest_file("conf/kubernetes.yaml");
     apf_str_t theirs = manifest_file("t/data/classify/defaults/policy.yaml");
-    char     *expected = strdup(manifest_outcome(theirs));
+    char *expected = strdup(manifest_outcome(theirs));
 
     assert_non_null(strstr(expected, "schema global-default: "));
     assert_string_equal(manifest_outcome(ours), expected);

@@ -36,9 +36,9 @@ static void
 assert_shop(const char *path, const char *encoding, const char *bom, bool crlf)
 {
     apf_str_t clean = manifest_file(path);
-    char      text[4096];
-    char      saved[2 * sizeof(text)];
-    char     *end = stpcpy(text, bom);
+    char text[4096];
+    char saved[2 * sizeof(text)];
+    char *end = stpcpy(text, bom);
 
     for (size_t i = 0; i < clean.len; i++) {
         if (crlf && clean.data[i] == '\n') {
@@ -49,10 +49,10 @@ assert_shop(const char *path, const char *encoding, const char *bom, bool crlf)
     }
 
     iconv_t converter = iconv_open(encoding, "UTF-8");
-    char   *in = text;
-    char   *out = saved;
-    size_t  in_left = (size_t) (end - text);
-    size_t  out_left = sizeof(saved);
+    char *in = text;
+    char *out = saved;
+    size_t in_left = (size_t) (end - text);
+    size_t out_left = sizeof(saved);
 
     assert_int_equal(iconv(converter, &in, &in_left, &out, &out_left), 0);
     assert_string_equal(manifest_outcome(

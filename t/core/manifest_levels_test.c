@@ -76,8 +76,8 @@ static uint32_t
 length_per_flow(const char *content)
 {
     apf_manifest_t manifest = { APF_STR("test.yaml"), apf_str(content), true };
-    apf_policy_t   policy = { 0 };
-    apf_report_t   report = { 0 };
+    apf_policy_t policy = { 0 };
+    apf_report_t report = { 0 };
 
     assert_true(apf_manifest_load(&policy, &manifest, &report));
 

@@ -15,7 +15,7 @@ repeat(const char *head, const char *before, const char *after, size_t count,
     const char *tail)
 {
     static char *text;
-    size_t       len;
+    size_t len;
 
     free(text);
 
@@ -61,8 +61,8 @@ static const char *
 nested(int lists, const char *tail)
 {
     static char text[256];
-    char        opening[64];
-    char        closing[64];
+    char opening[64];
+    char closing[64];
 
     memset(opening, '[', sizeof(opening));
     memset(closing, ']', sizeof(closing));

@@ -60,7 +60,7 @@ is_blamed(const char *field, const apf_node_t *error)
 {
     const char *theirs = recording_member(error, "field")->text.data;
     const char *reason = recording_member(error, "reason")->text.data;
-    char        ours[APF_MESSAGE_BYTES];
+    char ours[APF_MESSAGE_BYTES];
 
     (void) snprintf(ours, sizeof(ours), "%s", field);
 
@@ -108,7 +108,7 @@ check_refused(const char *id, const char *outcome, const apf_node_t *errors)
     }
 
     const char *named = strstr(outcome, ": field \"");
-    char        field[256];
+    char field[256];
 
     if (named == NULL || sscanf(named, ": field \"%255[^\"]", field) != 1
         || !is_among_errors(field, errors))
@@ -122,8 +122,8 @@ check_refused(const char *id, const char *outcome, const apf_node_t *errors)
 static void
 check_accepted(const char *id, const char *outcome, const char *line)
 {
-    char  noun[8];
-    char  name[APF_MAX_NAME_BYTES + 1];
+    char noun[8];
+    char name[APF_MAX_NAME_BYTES + 1];
     char *stored;
 
     if (sscanf(outcome, "%7[a-z] %253[^:]", noun, name) != 2) {
@@ -148,7 +148,7 @@ replay_case(const apf_node_t *root)
 {
     const char *line = strsep(&lines, "\n");
     const char *id = recording_member(root, "id")->text.data;
-    char       *outcome =
+    char *outcome =
         strdup(manifest_outcome(recording_member(root, "manifest")->text));
 
     if (recording_member(root, "accepted")->number != 0) {

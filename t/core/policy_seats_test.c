@@ -34,15 +34,15 @@ static void
 replay_case(const apf_node_t *line)
 {
     const apf_node_t *levels = recording_member(line, "levels");
-    int64_t           total = number(line, "total");
-    int64_t           sharers = 0;
-    int64_t           least_within_one = 0;
-    apf_seats_t       seats[APF_MAX_LEVELS];
-    apf_seats_t      *pointers[APF_MAX_LEVELS];
+    int64_t total = number(line, "total");
+    int64_t sharers = 0;
+    int64_t least_within_one = 0;
+    apf_seats_t seats[APF_MAX_LEVELS];
+    apf_seats_t *pointers[APF_MAX_LEVELS];
 
     for (size_t i = 0; i < levels->count; i++) {
         const apf_node_t *level = levels->entries[i].value;
-        int64_t           nominal = number(level, "nominal");
+        int64_t nominal = number(level, "nominal");
 
         seats[i] = (apf_seats_t) {
             .shares = number(level, "shares"),

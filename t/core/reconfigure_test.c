@@ -26,7 +26,7 @@ static const sim_level_t level_a = { "a", 30, 0, APF_UNLIMITED,
 static void
 tickets_of_a_renamed_level_follow_their_schema(void **state)
 {
-    sim_t      *sim = crowded_zone(&level_a);
+    sim_t *sim = crowded_zone(&level_a);
     sim_level_t renamed = level_a;
 
     renamed.name = "b";
@@ -51,7 +51,7 @@ tickets_with_no_schema_left_go_to_catch_all(void **state)
 static void
 waiters_of_a_level_made_exempt_pass(void **state)
 {
-    sim_t      *sim = crowded_zone(&level_a);
+    sim_t *sim = crowded_zone(&level_a);
     sim_level_t exempt = { "a", .queuing = { .kind = APF_LEVEL_EXEMPT } };
 
     sim_reload(sim, 4, 100, &exempt, 1);
@@ -69,8 +69,8 @@ a_change_of_seats_keeps_debts(void **state)
     sim_release(sim, sim_next_to_end(sim), false);
 
     const apf_ticket_t *waiter = sim->requests[9].ticket;
-    uint64_t            charge_ns = waiter->queue->charge_ns;
-    uint64_t            version = sim->scheduler->version;
+    uint64_t charge_ns = waiter->queue->charge_ns;
+    uint64_t version = sim->scheduler->version;
 
     sim_reload(sim, 6, 100, &level_a, 1);
 
@@ -84,11 +84,11 @@ a_change_of_seats_keeps_debts(void **state)
 static void
 thousands_of_reloads_use_no_more_records_than_one(void **state)
 {
-    sim_t           *sim = crowded_zone(&level_a);
+    sim_t *sim = crowded_zone(&level_a);
     apf_scheduler_t *scheduler = sim->scheduler;
-    sim_level_t      level = level_a;
-    char             name[16];
-    uint32_t         after_one = 0;
+    sim_level_t level = level_a;
+    char name[16];
+    uint32_t after_one = 0;
 
     level.name = name;
 
@@ -126,7 +126,7 @@ a_dead_owner_returns_its_seats(void **state)
 static void
 a_wake_that_dies_with_its_sender_is_sent_again(void **state)
 {
-    sim_t         *sim = sim_start(1, NULL, 0);
+    sim_t *sim = sim_start(1, NULL, 0);
     sim_request_t *only = sim_admit(sim, (sim_ask_t) { .owner = 0 });
 
     sim_admit(sim, (sim_ask_t) { .owner = 1 });

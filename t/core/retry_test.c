@@ -7,7 +7,7 @@
 
 typedef struct {
     apf_retry_t retry;
-    uint64_t    now_ns;
+    uint64_t now_ns;
 } level_t;
 
 
@@ -70,7 +70,7 @@ it_doubles_up_to_32_while_refusals_go_on(void **state)
 static void
 it_falls_with_time(void **state)
 {
-    level_t  level = { .now_ns = SIM_S(5000) };
+    level_t level = { .now_ns = SIM_S(5000) };
     uint32_t before_s = keep_refusing(&level, 100, 100);
 
     for (uint32_t seconds = 0; seconds <= 94; seconds++) {

@@ -24,9 +24,9 @@ enum {
     MALLORY = 4000
 };
 
-static void        *memory;
+static void *memory;
 static apf_sizes_t *sizes;
-static uint64_t     now_ns;
+static uint64_t now_ns;
 
 
 static int
@@ -48,7 +48,7 @@ fresh_table(void **state)
 static void *
 allocate(apf_request_t *request, size_t bytes)
 {
-    static char   buffers[16][256];
+    static char buffers[16][256];
     static size_t next;
 
     return buffers[next++ % APF_COUNT(buffers)];
@@ -58,8 +58,8 @@ allocate(apf_request_t *request, size_t bytes)
 static apf_work_t
 work_of(const char *method, const char *target)
 {
-    char          path[256];
-    apf_work_t    work;
+    char path[256];
+    apf_work_t work;
     apf_request_t request = { .method = apf_str(method), .allocate = allocate };
 
     assert_true(apf_target_parse(&request.target, apf_str(target), path));
@@ -282,7 +282,7 @@ death_leaves_no_key_with_anothers_size(void **state)
 
         for (uint64_t key = 2; key <= 200; key++) {
             apf_list_t list = { .collection = key, .view = key };
-            uint32_t   mib = apf_sizes_expect(sizes, &list, now_ns);
+            uint32_t mib = apf_sizes_expect(sizes, &list, now_ns);
 
             assert_true(mib == 0 || mib == key);
             known += mib != 0;
@@ -314,7 +314,7 @@ static bool
 wakes(const char *method, const char *written, const char *watched)
 {
     apf_work_t write = work_of(method, written);
-    uint16_t   topic = work_of("GET", watched).topic;
+    uint16_t topic = work_of("GET", watched).topic;
 
     return topic != 0
            && (write.wakes[0] == topic) + (write.wakes[1] == topic)

@@ -23,8 +23,8 @@
 
 typedef struct {
     apf_scheduler_t *scheduler;
-    apf_policy_t     policy;
-    apf_snapshot_t   snapshot;
+    apf_policy_t policy;
+    apf_snapshot_t snapshot;
 } zone_t;
 
 
@@ -76,12 +76,12 @@ zone_of(size_t megabytes, size_t schemas, size_t requests)
 
         (void) snprintf(name, sizeof(name), "s%zu", i % schemas);
 
-        apf_route_t    route = { .schema_id = apf_name_id(apf_str(name)),
-               .level_id = apf_name_id(APF_STR("a")) };
-        apf_arrival_t  arrival = { .route = &route,
-             .flow = i % FLOWS,
-             .seats = 1,
-             .details.caller = APF_STR("alice") };
+        apf_route_t route = { .schema_id = apf_name_id(apf_str(name)),
+            .level_id = apf_name_id(APF_STR("a")) };
+        apf_arrival_t arrival = { .route = &route,
+            .flow = i % FLOWS,
+            .seats = 1,
+            .details.caller = APF_STR("alice") };
         apf_decision_t decision;
 
         apf_scheduler_admit(zone->scheduler, &arrival, NOW_NS + i, &decision);
@@ -107,7 +107,7 @@ static bool
 copy_slice(zone_t *zone)
 {
     apf_snapshot_t *snapshot = &zone->snapshot;
-    size_t          before = snapshot->series_count + snapshot->request_count;
+    size_t before = snapshot->series_count + snapshot->request_count;
 
     if (!apf_snapshot_prepare(snapshot)) {
         assert_false(snapshot->failed);
@@ -152,7 +152,7 @@ count_lines(apf_writer_t *out, const char *prefix)
 static void
 a_crowd_is_copied_in_slices(void **state)
 {
-    zone_t      *zone = zone_of(16, 1, 50000 + SEATS);
+    zone_t *zone = zone_of(16, 1, 50000 + SEATS);
     apf_writer_t out = { 0 };
 
     copy_rest(zone);
@@ -178,9 +178,9 @@ a_crowd_is_copied_in_slices(void **state)
 static void
 the_most_schemas_are_copied_in_slices(void **state)
 {
-    zone_t         *zone = zone_of(160, APF_MAX_SCHEMAS, APF_MAX_SCHEMAS);
+    zone_t *zone = zone_of(160, APF_MAX_SCHEMAS, APF_MAX_SCHEMAS);
     apf_snapshot_t *snapshot = &zone->snapshot;
-    apf_writer_t    out = { 0 };
+    apf_writer_t out = { 0 };
 
     copy_rest(zone);
     apf_metrics_write(&out, &snapshot, 1);
@@ -199,9 +199,9 @@ a_reload_between_any_two_slices_repeats_no_series(void **state)
     apf_policy_t newer = policy_of("b", 150);
 
     for (size_t slices = 0; slices < 8; slices++) {
-        zone_t         *zone = zone_of(16, 300, 300);
+        zone_t *zone = zone_of(16, 300, 300);
         apf_snapshot_t *snapshot = &zone->snapshot;
-        apf_writer_t    out = { 0 };
+        apf_writer_t out = { 0 };
 
         for (size_t i = 0; i < slices && snapshot->stage != APF_COPY_DONE; i++)
         {

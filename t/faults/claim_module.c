@@ -51,4 +51,4 @@ ngx_module_t claim_module = { NGX_MODULE_V1, &claim_hooks, NULL,
     NGX_MODULE_V1_PADDING };
 
 ngx_module_t *ngx_modules[] = { &claim_module, NULL };
-char         *ngx_module_names[] = { "claim_module", NULL };
+char *ngx_module_names[] = { "claim_module", NULL };

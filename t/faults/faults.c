@@ -46,7 +46,7 @@ long
 syscall(long number, ...)
 {
     long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");
-    long    args[6];
+    long args[6];
     va_list list;
 
     if (number == SYS_pidfd_open
@@ -72,7 +72,7 @@ int
 clock_gettime(clockid_t clock, struct timespec *now)
 {
     static int locks;
-    Dl_info    caller;
+    Dl_info caller;
 
     if (dladdr(__builtin_return_address(0), &caller)
         && strstr(caller.dli_fname, "ngx_http_apf_module") != NULL)

@@ -17,8 +17,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static void
 check_subject(apf_str_t subject)
 {
-    size_t         bytes = apf_subject_bytes(subject);
-    char          *memory = malloc(bytes);
+    size_t bytes = apf_subject_bytes(subject);
+    char *memory = malloc(bytes);
     apf_identity_t identity;
 
     apf_subject_parse(&identity, subject, memory);
@@ -37,9 +37,9 @@ check_subject(apf_str_t subject)
 static void
 check_escaped_name(apf_str_t name)
 {
-    char  *text;
+    char *text;
     size_t len;
-    FILE  *out = open_memstream(&text, &len);
+    FILE *out = open_memstream(&text, &len);
 
     (void) fputs("CN=", out);
 
@@ -56,8 +56,8 @@ check_escaped_name(apf_str_t name)
 
     (void) fclose(out);
 
-    apf_str_t      subject = { len, text };
-    char          *memory = malloc(apf_subject_bytes(subject));
+    apf_str_t subject = { len, text };
+    char *memory = malloc(apf_subject_bytes(subject));
     apf_identity_t identity;
 
     apf_subject_parse(&identity, subject, memory);
@@ -71,7 +71,7 @@ check_escaped_name(apf_str_t name)
 static void
 check_group_list(apf_str_t list)
 {
-    size_t     count = apf_groups_split(list, NULL);
+    size_t count = apf_groups_split(list, NULL);
     apf_str_t *groups = calloc(count, sizeof(apf_str_t));
 
     (void) apf_groups_split(list, groups);

@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 
 /* Each block is the heap's own, so that the sanitizer guards its ends. */
-static void  *blocks[8192];
+static void *blocks[8192];
 static size_t block_count;
 
 

@@ -13,17 +13,17 @@
 
 
 typedef struct {
-    replica_t    *replica;
-    uint64_t      due_ms;
-    bool          is_answer;
-    bool          answer_is_late;
+    replica_t *replica;
+    uint64_t due_ms;
+    bool is_answer;
+    bool answer_is_late;
     apf_renewal_t renewal;
-    apf_grant_t   grant;
+    apf_grant_t grant;
 } message_t;
 
 
 static message_t messages[MAX_MESSAGES];
-static size_t    message_count;
+static size_t message_count;
 
 
 static uint32_t

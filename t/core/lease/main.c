@@ -339,7 +339,7 @@ run_histories(bool with_faults)
     static const uint32_t sizes[] = { 2, 3, 7, 40, 200 };
 
     const char *text = getenv("LEASE_SEEDS");
-    uint64_t    seeds = text ? strtoull(text, NULL, 10) : 10;
+    uint64_t seeds = text ? strtoull(text, NULL, 10) : 10;
 
     for (size_t i = 0; i < APF_COUNT(sizes); i++) {
         for (uint64_t seed = 0; seed * (1 + sizes[i] / 8) < seeds; seed++) {

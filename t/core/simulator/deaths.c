@@ -17,10 +17,10 @@ static void
 sim_call_unchecked(sim_t *sim, const sim_call_t *call)
 {
     apf_scheduler_t *scheduler = sim->scheduler;
-    apf_ticket_t    *ticket = call->request ? call->request->ticket : NULL;
-    uint64_t         now_ns = sim->now_ns;
-    apf_arrival_t    arrival = sim_arrival(sim, call->ask);
-    uint16_t         owner;
+    apf_ticket_t *ticket = call->request ? call->request->ticket : NULL;
+    uint64_t now_ns = sim->now_ns;
+    apf_arrival_t arrival = sim_arrival(sim, call->ask);
+    uint16_t owner;
 
     (void) raise(SIGSTOP);
 
@@ -68,7 +68,7 @@ sim_call_unchecked(sim_t *sim, const sim_call_t *call)
 static pid_t
 sim_spawn(sim_t *sim, const sim_call_t *call)
 {
-    int   status;
+    int status;
     pid_t child = fork();
 
     if (child == 0) {
@@ -123,8 +123,8 @@ sim_die_in(sim_t *sim, const sim_call_t *call)
 
     uint64_t last = 1 + sim_random(sim, UINT64_C(16) << sim_random(sim, 7));
     uint32_t stores = 0;
-    pid_t    child = sim_spawn(sim, call);
-    void    *block = malloc(sim->bytes);
+    pid_t child = sim_spawn(sim, call);
+    void *block = malloc(sim->bytes);
 
     memcpy(block, sim->scheduler, sim->bytes);
 

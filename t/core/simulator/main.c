@@ -29,7 +29,7 @@
 
 
 typedef struct {
-    sim_t       *sim;
+    sim_t *sim;
     sim_config_t config;
     apf_policy_t policy;
 
@@ -37,7 +37,7 @@ typedef struct {
     uint32_t flows;
     uint32_t widest;
     uint32_t arrivals_percent;
-    bool     steady; /* nothing rebuilds the zone, so debts grow old */
+    bool steady; /* nothing rebuilds the zone, so debts grow old */
 } sim_episode_t;
 
 
@@ -57,7 +57,7 @@ sim_setting(const char *name, uint64_t fallback)
 static sim_ask_t
 sim_invent_ask(const sim_episode_t *episode)
 {
-    sim_t    *sim = episode->sim;
+    sim_t *sim = episode->sim;
     sim_ask_t ask = { .owner = sim_random(sim, SIM_OWNERS) };
 
     ask.schema = sim_random(sim, episode->config.count + 1);
@@ -98,9 +98,9 @@ sim_invent_ending(sim_t *sim, sim_call_t *call)
 static void
 sim_invent_change(sim_episode_t *episode, sim_call_t *call)
 {
-    sim_t        *sim = episode->sim;
+    sim_t *sim = episode->sim;
     sim_config_t *config = &episode->config;
-    uint64_t      choice = sim_random(sim, episode->steady ? 1 : 4);
+    uint64_t choice = sim_random(sim, episode->steady ? 1 : 4);
 
     if (choice == 0) {
         call->kind = SIM_SET_CAPACITY;
@@ -132,7 +132,7 @@ sim_configure(sim_t *sim, const sim_call_t *call)
     sim_check(sim);
 
     for (size_t i = 0; i < call->policy->level_count; i++) {
-        const apf_level_t       *wanted = call->policy->levels[i];
+        const apf_level_t *wanted = call->policy->levels[i];
         const apf_level_state_t *level =
             apf_scheduler_level(sim->scheduler, wanted->object.id);
 
@@ -213,7 +213,7 @@ sim_invent_time(sim_t *sim, sim_call_t *call)
 static void
 sim_step(sim_episode_t *episode)
 {
-    sim_t     *sim = episode->sim;
+    sim_t *sim = episode->sim;
     sim_call_t call = { .kind = SIM_ADMIT, .ask = sim_invent_ask(episode) };
 
     bool dies = !episode->steady && sim_random(sim, SIM_STEPS_PER_DEATH) == 0;
@@ -244,7 +244,7 @@ sim_step(sim_episode_t *episode)
 static void
 sim_run_episode(uint64_t seed)
 {
-    sim_t        *sim = sim_create(SIM_EPISODE_TICKETS, seed);
+    sim_t *sim = sim_create(SIM_EPISODE_TICKETS, seed);
     sim_episode_t episode = { .sim = sim };
     sim_config_t *config = &episode.config;
 

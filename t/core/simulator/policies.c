@@ -18,7 +18,7 @@ sim_unused_name(sim_t *sim, const sim_config_t *config)
 
     for (;;) {
         const char *name = names[sim_random(sim, APF_COUNT(names))];
-        bool        used = false;
+        bool used = false;
 
         for (size_t i = 0; i < config->count; i++) {
             used |= config->levels[i].name == name;

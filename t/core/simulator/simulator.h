@@ -24,22 +24,22 @@ typedef struct {
         SIM_REMOVE_OWNER
     } kind;
 
-    sim_ask_t           ask; /* its owner makes the call */
-    sim_request_t      *request;
+    sim_ask_t ask; /* its owner makes the call */
+    sim_request_t *request;
     const apf_policy_t *policy;
-    apf_reason_t        reason;
-    bool                abandoned;
-    uint16_t            topic;
-    uint32_t            capacity;
-    uint32_t            backlog;
+    apf_reason_t reason;
+    bool abandoned;
+    uint16_t topic;
+    uint32_t capacity;
+    uint32_t backlog;
 } sim_call_t;
 
 
 typedef struct {
     sim_level_t levels[SIM_WRITTEN_LEVELS];
-    size_t      count;
-    uint32_t    seats;
-    uint32_t    backlog;
+    size_t count;
+    uint32_t seats;
+    uint32_t backlog;
 } sim_config_t;
 
 

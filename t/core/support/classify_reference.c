@@ -8,10 +8,10 @@
 
 typedef struct {
     apf_request_t *request;
-    const char    *values[APF_FIELD_COUNT]; /* but for the groups */
-    const char    *groups[MOST_GROUPS];
-    size_t         group_count;
-    bool           is_resource;
+    const char *values[APF_FIELD_COUNT]; /* but for the groups */
+    const char *groups[MOST_GROUPS];
+    size_t group_count;
+    bool is_resource;
 } reading_t;
 
 
@@ -88,7 +88,7 @@ pattern_matches(apf_pattern_t pattern, const char *value)
     }
 
     regex_t regex;
-    int     flags = pattern.kind == APF_PATTERN_REGEX ? 0 : REG_ICASE;
+    int flags = pattern.kind == APF_PATTERN_REGEX ? 0 : REG_ICASE;
 
     assert_int_equal(regcomp(&regex, join("^(", pattern.text.data, ")$"),
                          REG_EXTENDED | flags),
@@ -107,7 +107,7 @@ alternative_matches(const reading_t *reading, const apf_match_t *match,
     apf_field_t field, apf_pattern_t pattern)
 {
     const char *value = reading->values[field];
-    bool        matches = false;
+    bool matches = false;
 
     if (field == APF_FIELD_GROUP) {
         for (size_t i = 0; i < reading->group_count; i++) {
@@ -135,7 +135,7 @@ directive_matches(const reading_t *reading, const apf_match_t *match)
 {
     for (apf_field_t field = 0; field < APF_FIELD_COUNT; field++) {
         apf_patterns_t patterns = match->fields[field];
-        bool           matches = patterns.count == 0;
+        bool matches = patterns.count == 0;
 
         for (size_t i = 0; i < patterns.count; i++) {
             matches |=
@@ -148,7 +148,7 @@ directive_matches(const reading_t *reading, const apf_match_t *match)
     }
 
     apf_request_t *request = reading->request;
-    bool           holds = match->condition_count == 0;
+    bool holds = match->condition_count == 0;
 
     for (size_t i = 0; i < match->condition_count; i++) {
         const char *value =
@@ -215,7 +215,7 @@ static bool
 url_matches(const reading_t *reading, const apf_non_resource_rule_t *rule)
 {
     const char *path = reading->values[APF_FIELD_PATH];
-    bool        found = lists(rule->urls, path);
+    bool found = lists(rule->urls, path);
 
     for (size_t i = 0; i < rule->urls.count; i++) {
         apf_str_t folder = rule->urls.items[i];
@@ -278,7 +278,7 @@ const apf_schema_t *
 reference_classify(apf_request_t *request)
 {
     /* A copy, so that the classifier still has to read the path itself. */
-    apf_request_t             copy = *request;
+    apf_request_t copy = *request;
     const apf_kube_request_t *kube = apf_request_kube(&copy);
 
     reading_t reading = {

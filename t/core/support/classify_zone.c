@@ -93,7 +93,7 @@ add_schema(apf_str_t name, char *words, apf_origin_t origin)
 {
     apf_schema_t *schema = apf_policy_add_schema(&zone.policy, name,
         APF_SOURCE_DIRECTIVE, origin, &zone.report);
-    bool          ok = schema != NULL;
+    bool ok = schema != NULL;
 
     if (ok) {
         schema->level_name = APF_STR("catch-all");
@@ -110,13 +110,13 @@ add_schema(apf_str_t name, char *words, apf_origin_t origin)
 static bool
 add_directives(const char *directives)
 {
-    char        *lines = (char *) zone_text(apf_str(directives));
+    char *lines = (char *) zone_text(apf_str(directives));
     apf_origin_t origin = { APF_STR("test.conf"), 0 };
-    bool         ok = true;
+    bool ok = true;
 
     while (ok && lines != NULL && *lines != '\0') {
-        char     *words = strsep(&lines, "\n");
-        bool      is_level = strcmp(strsep(&words, " "), "level") == 0;
+        char *words = strsep(&lines, "\n");
+        bool is_level = strcmp(strsep(&words, " "), "level") == 0;
         apf_str_t name = apf_str(strsep(&words, " "));
 
         origin.line++;
@@ -196,8 +196,8 @@ evaluate(apf_request_t *request, const apf_value_t *value)
 apf_request_t *
 zone_request(call_t call)
 {
-    apf_str_t      target = apf_str(call.target ? call.target : "/");
-    apf_str_t      list = apf_str(call.groups ? call.groups : "");
+    apf_str_t target = apf_str(call.target ? call.target : "/");
+    apf_str_t list = apf_str(call.groups ? call.groups : "");
     apf_request_t *request = allocate(NULL, sizeof(apf_request_t));
     apf_strings_t *groups = &request->identity.groups;
 

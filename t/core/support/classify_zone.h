@@ -10,10 +10,10 @@
 
 
 typedef struct {
-    apf_policy_t      policy;
+    apf_policy_t policy;
     apf_classifier_t *classifier;
-    apf_report_t      report;
-    apf_arena_t       memory; /* for requests */
+    apf_report_t report;
+    apf_arena_t memory; /* for requests */
 } zone_t;
 
 

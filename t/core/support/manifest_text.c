@@ -15,7 +15,7 @@ manifest_file(const char *path)
     }
 
     size_t len = (size_t) ftell(file);
-    char  *data = calloc(len + 1, 1);
+    char *data = calloc(len + 1, 1);
 
     rewind(file);
     len = fread(data, 1, len, file);
@@ -30,7 +30,7 @@ print_level(FILE *out, const apf_level_t *level)
 {
     static const char *const kinds[] = { "queue", "reject", "exempt" };
 
-    const apf_seats_t   *seats = &level->seats;
+    const apf_seats_t *seats = &level->seats;
     const apf_queuing_t *queuing = &level->queuing;
 
     (void) fprintf(out, "level %s: %s shares=%u lendable=%u",
@@ -161,9 +161,9 @@ manifest_outcome(apf_str_t content)
     static char *outcome;
 
     apf_manifest_t manifest = { APF_STR("test.yaml"), content, false };
-    apf_policy_t   policy = { 0 };
-    apf_report_t   report = { 0 };
-    size_t         len;
+    apf_policy_t policy = { 0 };
+    apf_report_t report = { 0 };
+    size_t len;
 
     free(outcome);
 

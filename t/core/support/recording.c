@@ -25,8 +25,8 @@ replay_line(const apf_node_t *line, void *data)
 size_t
 recording_replay(const char *path, void (*handler)(const apf_node_t *line))
 {
-    apf_str_t    content = manifest_file(path);
-    replay_t     replay = { handler, 0 };
+    apf_str_t content = manifest_file(path);
+    replay_t replay = { handler, 0 };
     apf_report_t report = { 0 };
 
     if (!apf_yaml_read(apf_str(path), content, replay_line, &replay, &report)) {

@@ -37,10 +37,10 @@
 
 /* Schema N leads to the Nth of these. "catch-all" replaces the built-in. */
 typedef struct {
-    const char   *name;
-    uint32_t      shares;
-    uint32_t      lendable_percent;
-    uint32_t      borrowing_limit_percent;
+    const char *name;
+    uint32_t shares;
+    uint32_t lendable_percent;
+    uint32_t borrowing_limit_percent;
     apf_queuing_t queuing;
 } sim_level_t;
 
@@ -51,26 +51,26 @@ typedef struct {
     uint32_t flow;
     uint32_t seats; /* 0: one */
     uint64_t run_ns;
-    bool     dry_run;
+    bool dry_run;
 } sim_ask_t;
 
 
 typedef struct {
-    sim_ask_t          ask;
-    apf_ticket_t      *ticket; /* NULL: a free record */
-    apf_ticket_state_t state;  /* at the last check */
-    bool               parked;
-    uint32_t           seats;
-    uint64_t           arrived_ns;
-    uint64_t           started_ns;
+    sim_ask_t ask;
+    apf_ticket_t *ticket;     /* NULL: a free record */
+    apf_ticket_state_t state; /* at the last check */
+    bool parked;
+    uint32_t seats;
+    uint64_t arrived_ns;
+    uint64_t started_ns;
 } sim_request_t;
 
 
 /* What sim_gap.c knows of one level since the zone was last rebuilt. */
 typedef struct {
     uint32_t held[SIM_GAP_FLOWS];
-    bool     backlogged[SIM_GAP_FLOWS];
-    int64_t  gained_ns[SIM_GAP_FLOWS][SIM_GAP_FLOWS];
+    bool backlogged[SIM_GAP_FLOWS];
+    int64_t gained_ns[SIM_GAP_FLOWS][SIM_GAP_FLOWS];
     uint32_t most_seats;
     uint64_t longest_ns;
     uint64_t typical_ns; /* at its highest */
@@ -80,18 +80,18 @@ typedef struct {
 /* Plain data, so a copy of it and of the block is a snapshot. */
 typedef struct {
     apf_scheduler_t *scheduler;
-    size_t           bytes;
-    uint64_t         now_ns;
-    uint64_t         seed;
-    uint64_t         random;
-    uint64_t         step;
+    size_t bytes;
+    uint64_t now_ns;
+    uint64_t seed;
+    uint64_t random;
+    uint64_t step;
 
-    apf_route_t    routes[SIM_OWNERS][SIM_LEVELS];
-    bool           woken[SIM_OWNERS];
+    apf_route_t routes[SIM_OWNERS][SIM_LEVELS];
+    bool woken[SIM_OWNERS];
     apf_decision_t decision; /* the latest */
 
-    uint64_t  checked_ns;
-    uint64_t  checked_version;
+    uint64_t checked_ns;
+    uint64_t checked_version;
     sim_gap_t gaps[SIM_LEVELS];
 
     sim_request_t requests[SIM_TICKETS]; /* by the index of the ticket */
@@ -103,7 +103,7 @@ typedef struct {
     uint32_t seats;
     uint32_t waiting;
     uint32_t startable; /* first in a queue that is below its cap */
-    bool     started;   /* since the last check */
+    bool started;       /* since the last check */
 } sim_tally_t;
 
 
@@ -140,7 +140,7 @@ apf_arrival_t sim_arrival(sim_t *sim, sim_ask_t ask);
 
 /* NULL if it got no ticket. */
 sim_request_t *sim_admit(sim_t *sim, sim_ask_t ask);
-void           sim_admit_many(sim_t *sim, uint32_t count, sim_ask_t ask);
+void sim_admit_many(sim_t *sim, uint32_t count, sim_ask_t ask);
 
 void sim_settle(sim_t *sim, sim_request_t *request, apf_reason_t reason);
 void sim_release(sim_t *sim, sim_request_t *request, bool abandoned);

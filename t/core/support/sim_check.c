@@ -19,15 +19,15 @@ typedef struct {
 
 
 typedef struct {
-    sim_tally_t  levels[SIM_LEVELS];
+    sim_tally_t levels[SIM_LEVELS];
     sim_gauges_t series[SIM_SERIES + 1]; /* the last is the overflow */
-    uint32_t     queue_seats[SIM_TICKETS];
-    uint32_t     states[APF_TICKET_REFUSED + 1];
-    uint32_t     owned[SIM_OWNERS];
-    uint32_t     decided[SIM_OWNERS];
-    uint32_t     watchers[SIM_TOPICS];
-    uint32_t     notes;
-    bool         refused; /* a waiter was, since the last check */
+    uint32_t queue_seats[SIM_TICKETS];
+    uint32_t states[APF_TICKET_REFUSED + 1];
+    uint32_t owned[SIM_OWNERS];
+    uint32_t decided[SIM_OWNERS];
+    uint32_t watchers[SIM_TOPICS];
+    uint32_t notes;
+    bool refused; /* a waiter was, since the last check */
 } sim_census_t;
 
 
@@ -77,7 +77,7 @@ sim_count(sim_t *sim, const apf_ticket_t *ticket, sim_census_t *census)
 {
     const apf_scheduler_t *scheduler = sim->scheduler;
 
-    sim_tally_t  *level = &census->levels[ticket->level - scheduler->levels];
+    sim_tally_t *level = &census->levels[ticket->level - scheduler->levels];
     sim_gauges_t *gauges = &census->series[SIM_SERIES];
 
     if (ticket->series != &scheduler->stats.overflow) {
@@ -118,8 +118,8 @@ static void
 sim_check_waiters(sim_t *sim, const apf_queue_t *queue, sim_tally_t *tally)
 {
     const apf_level_state_t *level = queue->level;
-    const apf_ticket_t      *ticket = queue->first;
-    uint64_t                 seats = 0;
+    const apf_ticket_t *ticket = queue->first;
+    uint64_t seats = 0;
 
     for (uint32_t i = 0; i < queue->waiting; i++, ticket = ticket->next) {
         sim_expect(sim, ticket->state == APF_TICKET_WAITING);
@@ -287,14 +287,14 @@ sim_check(sim_t *sim)
     const apf_scheduler_t *scheduler = sim->scheduler;
 
     sim_census_t census = { 0 };
-    uint32_t     used = 0;
+    uint32_t used = 0;
 
     sim_expect(sim, scheduler->level_count <= SIM_LEVELS);
     sim_expect(sim, scheduler->stats.series.capacity <= SIM_SERIES);
 
     for (uint32_t i = 0; i < scheduler->tickets.touched; i++) {
         const apf_ticket_t *ticket = apf_pool_at(&scheduler->tickets, i);
-        sim_request_t      *request = &sim->requests[i];
+        sim_request_t *request = &sim->requests[i];
 
         sim_expect(sim,
             (ticket->state == APF_TICKET_FREE) == (request->ticket == NULL));

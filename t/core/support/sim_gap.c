@@ -8,7 +8,7 @@
 
 typedef struct {
     uint32_t held[SIM_GAP_FLOWS];
-    bool     waits[SIM_GAP_FLOWS];
+    bool waits[SIM_GAP_FLOWS];
 } sim_flows_t;
 
 
@@ -62,10 +62,10 @@ sim_check_gaps(sim_t *sim)
             continue;
         }
 
-        size_t     level = request->ticket->level - scheduler->levels;
+        size_t level = request->ticket->level - scheduler->levels;
         sim_gap_t *gap = &sim->gaps[level];
-        bool       runs = request->state == APF_TICKET_RUNNING;
-        uint32_t   flow = request->ask.flow;
+        bool runs = request->state == APF_TICKET_RUNNING;
+        uint32_t flow = request->ask.flow;
 
         if (runs) {
             gap->longest_ns = sim_most(gap->longest_ns, request->ask.run_ns);

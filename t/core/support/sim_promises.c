@@ -13,7 +13,7 @@ sim_fits(const sim_t *sim, const sim_tally_t *tallies, size_t index,
     uint32_t more)
 {
     const apf_scheduler_t *scheduler = sim->scheduler;
-    const apf_seats_t     *own = &scheduler->levels[index].seats;
+    const apf_seats_t *own = &scheduler->levels[index].seats;
 
     uint64_t held = 0;
     uint64_t held_or_kept = 0;
@@ -97,8 +97,8 @@ sim_check_promises(sim_t *sim, const sim_tally_t *tallies, bool calm)
     const apf_scheduler_t *scheduler = sim->scheduler;
 
     uint32_t seats = 0;
-    bool     borrowed = false;
-    bool     lender_waits = false;
+    bool borrowed = false;
+    bool lender_waits = false;
 
     for (size_t i = 0; i < scheduler->level_count; i++) {
         const apf_level_state_t *level = &scheduler->levels[i];

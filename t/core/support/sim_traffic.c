@@ -14,22 +14,22 @@
 
 
 typedef struct {
-    sim_crowd_t   *crowd;
+    sim_crowd_t *crowd;
     sim_request_t *request; /* NULL between requests */
-    uint32_t       flow;
-    bool           runs;
-    uint64_t       due_ns;        /* of its next request, or the end of this */
-    uint32_t       others_starts; /* at its arrival */
+    uint32_t flow;
+    bool runs;
+    uint64_t due_ns;        /* of its next request, or the end of this */
+    uint32_t others_starts; /* at its arrival */
 } sim_connection_t;
 
 
 typedef struct {
-    sim_t           *sim;
-    uint64_t         start_ns;
-    uint64_t         warm_ns;
-    uint32_t         starts;
-    uint32_t         flows;
-    size_t           count;
+    sim_t *sim;
+    uint64_t start_ns;
+    uint64_t warm_ns;
+    uint32_t starts;
+    uint32_t flows;
+    size_t count;
     sim_connection_t connections[SIM_CONNECTIONS];
 } sim_traffic_t;
 
@@ -62,7 +62,7 @@ sim_connect(sim_traffic_t *traffic, sim_crowd_t *crowd)
 static void
 sim_send(sim_traffic_t *traffic, sim_connection_t *connection)
 {
-    sim_t       *sim = traffic->sim;
+    sim_t *sim = traffic->sim;
     sim_crowd_t *crowd = connection->crowd;
 
     connection->due_ns = UINT64_MAX;
@@ -105,7 +105,7 @@ static void
 sim_note_start(sim_traffic_t *traffic, sim_connection_t *connection)
 {
     const sim_request_t *request = connection->request;
-    sim_crowd_t         *crowd = connection->crowd;
+    sim_crowd_t *crowd = connection->crowd;
 
     connection->runs = true;
     connection->due_ns = request->started_ns + request->ask.run_ns;
@@ -161,7 +161,7 @@ sim_pass_time(sim_traffic_t *traffic, uint64_t until_ns)
 
     for (size_t i = 0; from_ns < until_ns && i < traffic->count; i++) {
         const sim_connection_t *connection = &traffic->connections[i];
-        sim_crowd_t            *crowd = connection->crowd;
+        sim_crowd_t *crowd = connection->crowd;
         uint32_t held = connection->runs ? connection->request->seats : 0;
 
         seats = i != 0 && connection[-1].crowd == crowd ? seats + held : held;
@@ -190,7 +190,7 @@ sim_seat_ns(const sim_crowd_t *crowds, size_t count)
 double
 sim_run(sim_t *sim, sim_crowd_t *crowds, size_t count, sim_span_t span)
 {
-    uint64_t      end_ns = sim->now_ns + SIM_MS(span.end_ms);
+    uint64_t end_ns = sim->now_ns + SIM_MS(span.end_ms);
     sim_traffic_t traffic = { .sim = sim,
         .start_ns = sim->now_ns,
         .warm_ns = sim->now_ns + SIM_MS(span.warm_up_ms) };

@@ -21,7 +21,7 @@ typedef struct {
     uint32_t schema;
     uint32_t from_ms;
     uint32_t until_ms; /* 0: to the end */
-    bool     renamed;  /* each request is a new flow */
+    bool renamed;      /* each request is a new flow */
 
     /* Measured after the warm-up. */
     uint64_t seat_ns;

@@ -104,8 +104,8 @@ sim_policy(uint32_t seats, const sim_level_t *levels, size_t count)
     apf_origin_t nowhere = { 0 };
 
     for (size_t i = 0; i < count; i++) {
-        apf_level_t  *level = apf_policy_add_level(&policy,
-             apf_str(levels[i].name), APF_SOURCE_MANIFEST, nowhere, &report);
+        apf_level_t *level = apf_policy_add_level(&policy,
+            apf_str(levels[i].name), APF_SOURCE_MANIFEST, nowhere, &report);
         apf_schema_t *schema = apf_policy_add_schema(&policy,
             sim_schema_name(i), APF_SOURCE_DIRECTIVE, nowhere, &report);
 
@@ -240,7 +240,7 @@ sim_admit(sim_t *sim, sim_ask_t ask)
     apf_scheduler_admit(sim->scheduler, &arrival, sim->now_ns, &sim->decision);
 
     apf_ticket_state_t state = sim->decision.state;
-    sim_request_t     *request = NULL;
+    sim_request_t *request = NULL;
 
     sim_check_decision(sim);
     sim_expect(sim, !entitled || state == APF_TICKET_RUNNING);
