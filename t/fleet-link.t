@@ -154,8 +154,8 @@ subtest 'a name that moves' => sub {
         'and again after a failure';
 
     $dns->answer('127.0.0.2');
-    wait_for_link($nginx, 'up');
-    is $new->call(qw(EXISTS api)), 1, 'until the new address is found';
+    ok wait_for_renewals($new), 'until the new address is found';
+    ok wait_for_link($nginx, 'up'), 'and the link is up again';
 };
 
 subtest 'workers' => sub {

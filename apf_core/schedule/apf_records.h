@@ -9,6 +9,8 @@
  *        `------> REFUSED ----------------> FREE
  *     EXEMPT -----------------> STREAMING or FREE
  *
+ * A reload can also make a waiter EXEMPT.
+ *
  * Anyone who holds the lock may end a wait. Every other move is the owner's,
  * unless the owner is dead. Only a RUNNING ticket holds seats.
  *
