@@ -8,6 +8,7 @@
 # make format    lays out C and Perl; FILES="..." picks some
 #
 # All but the first two install the Debian packages that they lack.
+# CONTRIBUTING.md lists the other tests and the benchmarks.
 #
 # NGINX_SRC=DIR  builds for that nginx: a release or a git checkout
 # SANITIZE=1     builds with ASan and UBSan, into build/sanitize
