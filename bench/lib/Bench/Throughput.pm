@@ -12,7 +12,7 @@ use Bench::Setup  qw(nginx tenant_zone);
 
 my $SEATS       = 16;
 my $CONNECTIONS = 256;
-my $ROUNDS      = 3;
+my $ROUNDS      = 7;
 my $SECONDS     = $ENV{BENCH_SECONDS} // 2;
 
 # The gates are compared with as many workers as nginx_gate() gives.
