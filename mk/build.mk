@@ -8,7 +8,7 @@ NGINX_DIR := $(BUILD)/nginx
 NGINX_OPTIONS ?= --with-compat --with-threads --with-http_ssl_module \
     --with-http_v2_module --with-http_realip_module --with-http_dav_module \
     --with-http_auth_request_module --with-http_stub_status_module \
-    --with-http_slice_module
+    --with-http_slice_module --with-http_sub_module --with-http_addition_module
 
 NGINX_TABLE := $(NGINX_DIR)/objs/ngx_http_apf_module_modules.c
 
