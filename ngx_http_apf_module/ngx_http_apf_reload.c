@@ -161,11 +161,7 @@ ngx_http_apf_zones_leave(ngx_cycle_t *cycle)
     for (ngx_uint_t i = 0; ngx_http_apf_self != 0 && i < count; i++) {
         uint64_t now_ns = ngx_http_apf_lock(zones[i]);
 
-        apf_scheduler_remove_owner(zones[i]->scheduler, slot, now_ns);
-
-        atomic_signal_fence(memory_order_seq_cst);
-        zones[i]->shared->workers[slot] = 0;
-
+        ngx_http_apf_vacate_locked(zones[i], slot, now_ns);
         ngx_http_apf_unlock(zones[i], now_ns);
         ngx_http_apf_fleet_leave(zones[i]);
     }

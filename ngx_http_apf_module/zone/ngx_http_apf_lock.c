@@ -86,6 +86,18 @@ ngx_http_apf_now_ns(void)
 
 
 void
+ngx_http_apf_vacate_locked(ngx_http_apf_zone_t *zone, uint16_t slot,
+    uint64_t now_ns)
+{
+    apf_scheduler_remove_owner(zone->scheduler, slot, now_ns);
+
+    /* Last, so that a roll call finishes the work if this worker dies. */
+    atomic_signal_fence(memory_order_seq_cst);
+    zone->shared->workers[slot] = 0;
+}
+
+
+void
 ngx_http_apf_roll_call_locked(ngx_http_apf_zone_t *zone, uint64_t now_ns)
 {
     ngx_http_apf_shared_t *shared = zone->shared;
@@ -100,10 +112,7 @@ ngx_http_apf_roll_call_locked(ngx_http_apf_zone_t *zone, uint64_t now_ns)
                 "apf zone \"%V\" frees %uD requests of a dead worker",
                 &zone->name, zone->scheduler->owners[slot].tickets);
 
-            apf_scheduler_remove_owner(zone->scheduler, slot, now_ns);
-
-            atomic_signal_fence(memory_order_seq_cst);
-            shared->workers[slot] = 0;
+            ngx_http_apf_vacate_locked(zone, slot, now_ns);
         }
     }
 }

@@ -126,6 +126,10 @@ uint64_t ngx_http_apf_lock(ngx_http_apf_zone_t *zone);
 /* Also wakes whoever has tickets that were decided meanwhile. */
 void ngx_http_apf_unlock(ngx_http_apf_zone_t *zone, uint64_t now_ns);
 
+/* Frees what the worker in a slot holds, and takes it off the zone's list. */
+void ngx_http_apf_vacate_locked(ngx_http_apf_zone_t *zone, uint16_t slot,
+    uint64_t now_ns);
+
 /* Frees what dead workers hold. */
 void ngx_http_apf_roll_call_locked(ngx_http_apf_zone_t *zone, uint64_t now_ns);
 
